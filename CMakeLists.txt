@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(headrace VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Assertions stay on in every build, so no configuration defines NDEBUG.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(HR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+if(HR_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${HR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HR_SANITIZE})
+else()
+  add_compile_options(-D_FORTIFY_SOURCE=2 -fstack-protector-strong)
+  add_link_options(-Wl,-z,relro,-z,now)
+endif()
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
+add_compile_definitions(_GNU_SOURCE HR_VERSION="${PROJECT_VERSION}")
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  glib-2.0 jansson yaml-0.1 libpcre2-8 libzstd libisal libxxhash libmicrohttpd)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/")
+add_library(core STATIC ${sources})
+target_include_directories(core PUBLIC include src)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
+if(commands)
+  add_executable(headrace ${commands})
+  target_link_libraries(headrace PRIVATE core)
+endif()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

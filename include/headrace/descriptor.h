@@ -1,0 +1,79 @@
+/* What a processor declares about itself, and the settings that result from a definition.
+ * The descriptor drives validation and the reference manual. Each array in it ends with an
+ * element whose name is NULL. */
+#pragma once
+
+#include <headrace/types.h>
+
+typedef enum hr_property_type {
+    HR_PROPERTY_TEXT,
+    HR_PROPERTY_CHOICE,         /* one of `choices` */
+    HR_PROPERTY_BOOLEAN,        /* read as 0 or 1 */
+    HR_PROPERTY_INTEGER,        /* from `minimum` to `maximum` */
+    HR_PROPERTY_DURATION,       /* read as milliseconds */
+    HR_PROPERTY_SIZE,           /* read as bytes */
+    HR_PROPERTY_EXPRESSION,     /* text with ${...} */
+    HR_PROPERTY_LOCATION,       /* an expression for a path or URL; --map and --local apply */
+    HR_PROPERTY_TEXT_LIST,      /* each item is one of `choices`, if there are any */
+    HR_PROPERTY_INTEGER_LIST,   /* each item is from `minimum` to `maximum` */
+    HR_PROPERTY_EXPRESSION_MAP, /* names that the user chooses, each with an expression */
+} hr_property_type;
+
+typedef struct hr_property {
+    const char *name; /* a dot nests: "roll.size" is `roll: {size: ...}` */
+    hr_property_type type;
+    const char *help;
+    const char *fallback;       /* the default, as a user would write it; or NULL */
+    const char *const *choices; /* ends with NULL */
+    int64_t minimum, maximum;   /* of any number; a maximum of 0 means none */
+    bool required;
+    bool secret; /* the value never appears in a log, a reply or an export */
+} hr_property;
+
+/* What becomes of FlowFiles when the definition neither connects nor discards a relationship. */
+typedef enum hr_relationship_kind {
+    HR_RELATIONSHIP_REQUIRED, /* the definition is refused */
+    HR_RELATIONSHIP_OPTIONAL, /* they end here, their work done */
+    HR_RELATIONSHIP_FAILURE,  /* they become dead letters */
+} hr_relationship_kind;
+
+typedef struct hr_relationship {
+    const char *name;
+    hr_relationship_kind kind;
+    const char *help;
+} hr_relationship;
+
+typedef struct hr_attribute_help {
+    const char *name;
+    const char *help;
+} hr_attribute_help;
+
+/* A processor's validated properties, with defaults filled in. They outlive the processor.
+ * Asking for a name that the descriptor lacks is a bug, and aborts. */
+typedef struct hr_settings hr_settings;
+
+typedef struct hr_setting {
+    const char *key;     /* of an entry in a map */
+    const char *text;    /* NULL if the property is unset and has no default */
+    int64_t number;      /* a boolean, integer, duration or size; a choice's index */
+    const hr_expr *expr; /* an expression or location */
+} hr_setting;
+
+const hr_setting *hr_setting_get(const hr_settings *settings, const char *name);
+/* The items of a list or map, in the order written. */
+const hr_setting *hr_setting_items(const hr_settings *settings, const char *name, size_t *count);
+
+static inline const char *hr_setting_text(const hr_settings *settings, const char *name)
+{
+    return hr_setting_get(settings, name)->text;
+}
+
+static inline int64_t hr_setting_number(const hr_settings *settings, const char *name)
+{
+    return hr_setting_get(settings, name)->number;
+}
+
+static inline const hr_expr *hr_setting_expr(const hr_settings *settings, const char *name)
+{
+    return hr_setting_get(settings, name)->expr;
+}

@@ -1,0 +1,225 @@
+/* The processor API. Built-in processors reach the engine through this header alone.
+ *
+ * The engine calls a processor with a session: at most one batch of input, and a record of what
+ * the processor emits and changes. The session takes effect whole if the call returns HR_OK,
+ * and not at all otherwise. A later commit makes it durable. */
+#pragma once
+
+#include <headrace/descriptor.h>
+
+typedef struct hr_context hr_context; /* one processor in a running flow */
+typedef struct hr_session hr_session; /* one call of it, on one thread */
+typedef struct hr_batch hr_batch;     /* FlowFiles as columns: content and attributes */
+
+typedef enum hr_result {
+    HR_OK,
+    /* Some FlowFile of the input is at fault. The engine halves the batch until it has found
+     * which, penalizes that one, and dead-letters it once its retries are spent. */
+    HR_FAILED,
+    /* No FlowFile is at fault: a destination is down. The input waits and the processor backs
+     * off, for as long as it takes. */
+    HR_UNAVAILABLE,
+} hr_result;
+
+enum {
+    HR_SOURCE = 1 << 0,   /* takes no input; runs when a descriptor it watches is readable */
+    HR_TIMED = 1 << 1,    /* a source that runs on its `schedule` instead */
+    HR_PARALLEL = 1 << 2, /* `trigger` may run on several threads at once */
+    HR_BLOCKING = 1 << 3, /* waits on a disk or network, so it does not count against the cores */
+};
+
+typedef struct hr_processor_type {
+    const char *name;
+    const char *help;
+    unsigned flags;
+    const hr_property *properties;
+    const hr_relationship *relationships;
+    /* Names a map property. Its keys become required relationships, after those above. */
+    const char *relationships_from;
+    const hr_attribute_help *attributes; /* those it writes */
+
+    /* Optional. Judges the settings together, with no side effect. */
+    bool (*check)(const hr_settings *settings, hr_error *error);
+    /* Returns the `self` of the other hooks, or NULL with `error` set. */
+    void *(*start)(hr_context *context, const hr_settings *settings, hr_error *error);
+    void (*stop)(void *self);
+    hr_result (*trigger)(void *self, hr_session *session, hr_error *error);
+    /* Optional. Runs about once a second and before `stop`, under back pressure too, possibly
+     * beside `trigger`. It may only count and log. */
+    void (*report)(void *self);
+
+    /* For sinks that hold their input: see hr_session_hold. These two never run beside
+     * `trigger` or each other. `recover` runs first, and again after any failure: it undoes
+     * whatever was written beyond the processor's state, as the held input will come again. */
+    hr_result (*recover)(void *self, hr_session *session, hr_error *error);
+    hr_result (*checkpoint)(void *self, hr_session *session, hr_error *error);
+    /* Carries out hr_session_intents, in order, and is repeated until it returns HR_OK, after a
+     * crash too. It may run beside `trigger` and `checkpoint`. */
+    hr_result (*carry_out)(void *self, hr_session *session, hr_error *error);
+} hr_processor_type;
+
+/* ---- The context. Valid from `start` until `stop` returns, on any thread. ---- */
+
+typedef enum hr_log_level {
+    HR_LOG_INFO,
+    HR_LOG_WARNING,
+    HR_LOG_ERROR,
+} hr_log_level;
+
+/* Logs one line under the processor's name. Control characters are escaped. */
+void hr_context_log(hr_context *context, hr_log_level level, const char *format, ...)
+    HR_PRINTF(3, 4);
+/* Adds to a counter that `headrace status` shows. */
+void hr_context_count(hr_context *context, const char *counter, int64_t amount);
+/* Triggers a source whenever `fd` is readable. Call it once, from `start`; to watch several
+ * descriptors, give an epoll descriptor. */
+void hr_context_watch(hr_context *context, int fd);
+uint64_t hr_context_random(hr_context *context);
+
+/* Milliseconds since the epoch, and since some fixed moment. Tests can move both. */
+int64_t hr_clock_wall_ms(void);
+int64_t hr_clock_steady_ms(void);
+
+/* ---- Batches. Immutable, except that a session may change one it made until it emits it. ---- */
+
+enum {
+    HR_MAX_BATCH_ROWS = 1 << 20
+};
+
+/* NULL for a source, and in a call that hr_session_wake asked for. Never empty. */
+const hr_batch *hr_session_input(const hr_session *session);
+/* Lives as long as anything that the session emits. Whatever a column points to must be here,
+ * in the input, in the settings or static. */
+hr_arena *hr_session_arena(hr_session *session);
+/* Freed when the session ends. */
+hr_arena *hr_session_scratch(hr_session *session);
+
+/* New FlowFiles with empty content and no attributes. */
+hr_batch *hr_batch_new(hr_session *session, size_t count);
+/* The same FlowFiles, to be changed: all of them, or those in `rows`. No bytes are copied. */
+hr_batch *hr_batch_edit(hr_session *session, const hr_batch *batch);
+hr_batch *hr_batch_select(hr_session *session, const hr_batch *batch, const uint32_t *rows,
+                          size_t count);
+
+size_t hr_batch_count(const hr_batch *batch);
+/* Constant or text, and never missing. */
+hr_column hr_batch_content(const hr_batch *batch);
+/* Also computes `uuid`, `fileSize` and `entryDate` (milliseconds since the epoch). */
+hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const char *name);
+/* The stored attributes' names by index; NULL past the last. */
+const char *hr_batch_attribute_name(const hr_batch *batch, size_t index);
+
+void hr_batch_set_content(hr_batch *batch, hr_column content);
+/* Copies `name`. A column that is missing in every row removes the attribute. */
+void hr_batch_set_attribute(hr_batch *batch, const char *name, hr_column values);
+
+/* The result is in the session's arena. */
+hr_evaluation hr_evaluate(hr_session *session, const hr_expr *expr, const hr_batch *batch);
+/* For a path: what comes from attributes can neither add a folder nor leave one, and a row
+ * without the time that the expression formats is an error. Values are never missing. */
+hr_evaluation hr_evaluate_path(hr_session *session, const hr_expr *expr, const hr_batch *batch);
+/* When the time bucket that `expr` names for a row ends; 0 if it formats no time. */
+int64_t hr_evaluate_period_end(hr_session *session, const hr_expr *expr, const hr_batch *batch,
+                               size_t row);
+
+/* ---- Settling FlowFiles. A session that leaves any of its input unsettled fails. ---- */
+
+/* `relationship` is an index into the descriptor's. An empty batch is ignored, here and below. */
+void hr_session_transfer(hr_session *session, const hr_batch *batch, size_t relationship);
+/* The same, but the next processor gets them only after this one's `penalty`. */
+void hr_session_transfer_penalized(hr_session *session, const hr_batch *batch, size_t relationship);
+/* To the failure relationship, with `cause` in the attribute `error`; or to the dead letters,
+ * if the processor has none or it is not connected. */
+void hr_session_reject(hr_session *session, const hr_batch *batch, const char *cause);
+/* Back to the input queue with a penalty, or to the dead letters once the retries are spent. */
+void hr_session_retry(hr_session *session, const hr_batch *batch, const char *cause);
+void hr_session_remove(hr_session *session, const hr_batch *batch);
+/* Rejects the rows of `batch` that have an entry in `causes`, and returns the others. */
+const hr_batch *hr_session_reject_rows(hr_session *session, const hr_batch *batch,
+                                       const char *const *causes);
+
+/* ---- The input, one FlowFile at a time. Values are copied when they are set. ---- */
+
+typedef struct hr_cursor hr_cursor;
+
+/* Starts before the first FlowFile. The engine closes it. */
+hr_cursor *hr_session_cursor(hr_session *session);
+bool hr_cursor_next(hr_cursor *cursor);
+hr_bytes hr_cursor_content(const hr_cursor *cursor);
+hr_bytes hr_cursor_attribute(hr_cursor *cursor, const char *name);
+void hr_cursor_set_content(hr_cursor *cursor, hr_bytes content);
+void hr_cursor_set_attribute(hr_cursor *cursor, const char *name, hr_bytes value);
+void hr_cursor_transfer(hr_cursor *cursor, size_t relationship);
+void hr_cursor_remove(hr_cursor *cursor);
+
+/* ---- Scheduling ---- */
+
+/* Asks for a call in `delay_ms` even if there is no input, replacing any earlier request: of
+ * `checkpoint` if the processor has one, else of `trigger`. Back pressure can delay it. */
+void hr_session_wake(hr_session *session, int64_t delay_ms);
+/* Asks not to be triggered for `delay_ms`; 0 means the processor's `yield` setting. */
+void hr_session_yield(hr_session *session, int64_t delay_ms);
+
+typedef enum hr_phase {
+    HR_PHASE_RUNNING,
+    /* The engine is stopping. A source is triggered at once: it accepts no new senders, reads
+     * the rest from those it has, and then calls hr_session_finish. */
+    HR_PHASE_STOPPING,
+    /* A source that has not finished in 5 s emits what it has read and reads no more.
+     * A sink's checkpoint closes all of its output. */
+    HR_PHASE_LAST_CALL,
+} hr_phase;
+
+hr_phase hr_session_phase(const hr_session *session);
+/* A source has nothing more, and is not triggered again. */
+void hr_session_finish(hr_session *session);
+
+/* ---- Durability ---- */
+
+/* Acknowledges a sender: calls `done` exactly once, on any thread, in the order of the requests
+ * and before `stop`. `durable` is false if the session was rolled back or never committed.
+ * `done` must not block. */
+void hr_session_after_commit(hr_session *session, void (*done)(void *data, bool durable),
+                             void *data);
+
+typedef struct hr_state_entry {
+    const char *key;
+    hr_bytes value;
+} hr_state_entry;
+
+/* State is a map that changes with the session. What is read has a NUL after it and lasts as
+ * long as the session. Putting a missing value removes the key. */
+hr_bytes hr_state_get(hr_session *session, const char *key);
+void hr_state_put(hr_session *session, const char *key, hr_bytes value);
+/* The entries whose keys start with `prefix`, by key, as they were before this session. */
+const hr_state_entry *hr_state_list(hr_session *session, const char *prefix, size_t *count);
+/* Blocks until `entries` are durable, whatever becomes of the session: for a note that must
+ * precede a side effect. Use only keys that have never been removed. */
+bool hr_state_put_now(hr_session *session, const hr_state_entry *entries, size_t count,
+                      hr_error *error);
+/* True in the first `recover` after a damaged journal: the state may be behind the output. */
+bool hr_state_is_doubtful(const hr_session *session);
+
+/* Records something that `carry_out` does once this session is durable. */
+void hr_session_intend(hr_session *session, hr_bytes intent);
+/* In `carry_out`, the intents that are due; in `recover`, all that are not yet carried out. */
+const hr_bytes *hr_session_intents(hr_session *session, size_t *count);
+
+/* Settles the input as written but not yet durable. The engine keeps it until a checkpoint is
+ * confirmed, and offers it again if anything fails before that. */
+void hr_session_hold(hr_session *session);
+
+typedef struct hr_confirmation {
+    /* Makes durable what was written before the checkpoint. Runs beside later triggers. */
+    bool (*sync)(void *data, hr_error *error);
+    void (*release)(void *data); /* always called, last */
+    void *data;
+    bool slow; /* dearer than journaling the input, so no commit waits for it */
+} hr_confirmation;
+
+/* In `checkpoint`: once `sync` succeeds, all held input is released, together with this
+ * session's state and intents. A checkpoint that does not call this declines: its changes are
+ * dropped, and the held input is journaled. */
+void hr_session_confirm(hr_session *session, hr_confirmation confirmation);
+/* Every FlowFile that entered the flow before this time has passed this processor. */
+int64_t hr_session_watermark(hr_session *session);

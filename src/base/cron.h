@@ -1,0 +1,12 @@
+/* Cron schedules of five fields, or of six with the seconds first. */
+#pragma once
+
+#include <headrace/types.h>
+
+typedef struct hr_cron hr_cron;
+
+/* `zone` is a tz database name, or NULL for the machine's. Returns NULL with `error` set. */
+hr_cron *hr_cron_parse(const char *text, const char *zone, hr_error *error);
+void hr_cron_free(hr_cron *cron);
+/* The first firing later than `after_ms` (since the epoch); HR_NEVER if there is none. */
+int64_t hr_cron_next(const hr_cron *cron, int64_t after_ms);

@@ -1,0 +1,65 @@
+/* The engine, as the command line and the API see it. Any thread may call these functions. */
+#pragma once
+
+#include "model/plan.h"
+
+#include <jansson.h>
+
+typedef struct hr_engine hr_engine;
+
+typedef struct hr_engine_options {
+    const char *data_folder;
+    bool once;      /* stop unasked when the sources have nothing more */
+    unsigned cores; /* 0 for all */
+    uint32_t seed;  /* of everything random; 0 for an unpredictable one */
+} hr_engine_options;
+
+/* Locks the data folder, recovers, and starts the processors, so listeners are bound when it
+ * returns. `plan` must outlive the engine. Returns NULL with `error` set. */
+hr_engine *hr_engine_open(const hr_plan *plan, const hr_engine_options *options, hr_error *error);
+/* Runs the flows until they have stopped and drained. False if the last commit failed or, with
+ * `once`, if anything failed or still waits; the log says which. */
+bool hr_engine_run(hr_engine *engine);
+/* Starts a clean stop and returns. A second call cuts the draining short. */
+void hr_engine_stop(hr_engine *engine);
+void hr_engine_close(hr_engine *engine);
+
+/* A new object:
+ *   {"state": "running" | "stopping", "uptime_ms", "commits", "journaled_bytes",
+ *    "disk": {"used", "budget", "problem": text or null},
+ *    "processors": [{"flow", "name", "type", "in", "out", "discarded", "dead_lettered",
+ *                    "state": "running" | "disabled" | "blocked" | "unavailable" | "finished",
+ *                    "problem": text or null, "counters": {name: number}}],
+ *    "queues": [{"flow", "name", "count", "bytes", "held", "full", "orphaned"}]}
+ * A flow's dead letters are its queue HR_DEAD_LETTERS. An orphaned queue holds data but is no
+ * longer in the definition. */
+json_t *hr_engine_status(hr_engine *engine);
+
+/* ---- Dead letters. Replay and purge work only while hr_engine_run does. ---- */
+
+typedef struct hr_dead_letter_filter {
+    const char *flow; /* or NULL for every flow */
+    const char *id;   /* a uuid or its first characters, or NULL for all */
+} hr_dead_letter_filter;
+
+/* Valid only during the visit. */
+typedef struct hr_dead_letter {
+    const char *id, *flow, *processor;
+    hr_bytes cause;
+    int64_t time_ms;
+    hr_bytes content;
+    const hr_state_entry *attributes;
+    size_t attribute_count;
+} hr_dead_letter;
+
+/* Visits those that match, oldest first within a flow, until `visit` returns false. */
+bool hr_engine_visit_dead_letters(hr_engine *engine, const hr_dead_letter_filter *filter,
+                                  bool (*visit)(const hr_dead_letter *letter, void *data),
+                                  void *data, hr_error *error);
+/* Replay returns FlowFiles to the queue they failed from or, if a source rejected them, sends
+ * them to its first relationship. Both return once the change is durable, and count the
+ * FlowFiles they moved even if they fail part of the way. */
+bool hr_engine_replay_dead_letters(hr_engine *engine, const hr_dead_letter_filter *filter,
+                                   uint64_t *count, hr_error *error);
+bool hr_engine_purge_dead_letters(hr_engine *engine, const hr_dead_letter_filter *filter,
+                                  uint64_t *count, hr_error *error);

@@ -1,0 +1,30 @@
+/* Expressions: text with ${...}, compiled once and evaluated a batch at a time. */
+#pragma once
+
+#include <headrace/types.h>
+
+/* What an expression is evaluated against. */
+typedef struct hr_expr_input {
+    size_t count; /* rows */
+    hr_column (*attribute)(const void *owner, const char *name, hr_arena *arena);
+    const void *owner;
+    hr_arena *arena;   /* for the result, which may also point into the input or the expression */
+    hr_arena *scratch; /* for everything else */
+} hr_expr_input;
+
+/* Returns NULL with `error` giving the column and the cause. */
+hr_expr *hr_expr_compile(const char *text, hr_error *error);
+void hr_expr_free(hr_expr *expr);
+
+/* The text before the first ${...}: all of it, if the expression is constant. */
+const char *hr_expr_literal_prefix(const hr_expr *expr);
+bool hr_expr_is_constant(const hr_expr *expr);
+/* Source text that evaluates to exactly `text`. The caller frees it. */
+char *hr_expr_quote(const char *text);
+
+/* The engine's hr_evaluate, hr_evaluate_path and hr_evaluate_period_end; their contracts are in
+ * <headrace/processor.h>. Neighbouring rows with the same inputs share one result, so a caller
+ * can find runs by comparing pointers. */
+hr_evaluation hr_expr_evaluate(const hr_expr *expr, const hr_expr_input *input);
+hr_evaluation hr_expr_evaluate_path(const hr_expr *expr, const hr_expr_input *input);
+int64_t hr_expr_period_end(const hr_expr *expr, const hr_expr_input *input, size_t row);

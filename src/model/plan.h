@@ -1,0 +1,51 @@
+/* A plan is a validated definition in the form that the engine runs: every name resolved, every
+ * default filled in. It is immutable. Names hold no '/' and no control character. */
+#pragma once
+
+#include "base/cron.h"
+
+#include <headrace/processor.h>
+
+/* Each flow has a queue of this name, so nothing in a definition may take it. */
+#define HR_DEAD_LETTERS "dead-letters"
+
+typedef struct hr_plan_queue {
+    const char *flow;
+    const char *name;              /* a Queue's own, or that of the processor that it feeds */
+    uint64_t max_count, max_bytes; /* where back pressure starts; 0 for no limit */
+} hr_plan_queue;
+
+/* Where one relationship leads. */
+typedef struct hr_plan_route {
+    const char *name;
+    hr_relationship_kind kind;
+    bool discarded;       /* on purpose; then there are no queues */
+    const size_t *queues; /* indexes into the plan's */
+    size_t queue_count;
+} hr_plan_route;
+
+typedef struct hr_plan_processor {
+    const char *flow;
+    const char *name;
+    const hr_processor_type *type;
+    const hr_settings *settings;
+    const size_t *inputs; /* indexes into the plan's queues */
+    size_t input_count;
+    const hr_plan_route *routes; /* one for each relationship, in the descriptor's order */
+    size_t route_count;
+
+    bool enabled;        /* if not, it is never started and its input waits */
+    unsigned tasks;      /* concurrent sessions; 0 lets the engine choose, and keeps the order */
+    int64_t period_ms;   /* a timed source's pause between runs, unless it has a cron schedule */
+    const hr_cron *cron; /* or NULL */
+    int64_t penalty_ms, yield_ms;
+    unsigned retries;
+} hr_plan_processor;
+
+typedef struct hr_plan {
+    const hr_plan_processor *processors;
+    size_t processor_count;
+    const hr_plan_queue *queues;
+    size_t queue_count;
+    uint64_t disk_budget; /* bytes of queued data; 0 for half of the space available at start */
+} hr_plan;

@@ -1,0 +1,15 @@
+/* The processors that ship with Headrace. */
+#pragma once
+
+#include <headrace/processor.h>
+
+extern const hr_processor_type hr_generate_flow_file;
+extern const hr_processor_type hr_listen_syslog;
+extern const hr_processor_type hr_listen_tcp;
+extern const hr_processor_type hr_log_attribute;
+extern const hr_processor_type hr_put_rolling_file;
+extern const hr_processor_type hr_route_on_attribute;
+extern const hr_processor_type hr_update_attribute;
+
+/* All of the above, by name, ending with NULL. */
+extern const hr_processor_type *const hr_builtin_processors[];
