@@ -1,0 +1,11 @@
+/* The commands. Each gets its own name as argv[0] and returns the exit status. */
+#pragma once
+
+#define HR_EXIT_USAGE 2 /* beside EXIT_SUCCESS and EXIT_FAILURE */
+
+int hr_command_check(int argc, char **argv);
+int hr_command_dead_letters(int argc, char **argv);
+int hr_command_help(int argc, char **argv);
+int hr_command_import(int argc, char **argv);
+int hr_command_run(int argc, char **argv);
+int hr_command_status(int argc, char **argv);
