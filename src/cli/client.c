@@ -1,0 +1,79 @@
+#include "cli/client.h"
+
+#include "cli/options.h"
+#include "server/api.h"
+#include "server/control_socket.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    READING_TIMEOUT_S = 60
+};
+
+/* HTTP/1.0, so that the reply is not chunked and ends with the connection. */
+static bool exchange(int connection, const char *method, const char *target, GString *reply,
+                     hr_error *error)
+{
+    /* A change takes as long as there is data to move, so only a question has a time limit. */
+    struct timeval limit = {.tv_sec = g_str_equal(method, "GET") ? READING_TIMEOUT_S : 0};
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+
+    g_autofree char *request =
+        g_strdup_printf("%s " HR_API_ROOT "%s HTTP/1.0\r\n\r\n", method, target);
+    if (send(connection, request, strlen(request), MSG_NOSIGNAL) < 0)
+        return hr_fail_errno(error, errno, "cannot reach the instance");
+
+    char piece[16 * 1024];
+    for (ssize_t size; (size = read(connection, piece, sizeof piece)) != 0;) {
+        if (size > 0)
+            g_string_append_len(reply, piece, size);
+        else if (errno == EAGAIN)
+            return hr_fail(error, "the instance did not answer within %d s", READING_TIMEOUT_S);
+        else if (errno != EINTR)
+            return hr_fail_errno(error, errno, "cannot read the instance's answer");
+    }
+    return true;
+}
+
+static json_t *read_body(const char *reply, hr_error *error)
+{
+    const char *head_end = strstr(reply, "\r\n\r\n");
+    g_autoptr(json_t) body = head_end ? json_loads(head_end, JSON_ALLOW_NUL, NULL) : NULL;
+    const char *refusal = hr_member_text(body, "error");
+    long long done = hr_member_number(body, "count");
+    if (!body)
+        hr_fail(error, "the instance gave no complete answer; it may have stopped");
+    else if (refusal && done > 0)
+        hr_fail(error, "failed after %lld were done: %s", done, refusal);
+    else if (refusal)
+        hr_fail(error, "%s", refusal);
+    else
+        return g_steal_pointer(&body);
+    return NULL;
+}
+
+json_t *hr_client_call(const char *data_option, const char *method, const char *target)
+{
+    hr_error error;
+    json_t *body = NULL;
+    int connection = hr_control_socket_connect(hr_cli_data_folder(data_option), &error);
+    if (connection >= 0) {
+        g_autoptr(GString) reply = g_string_new(NULL);
+        if (exchange(connection, method, target, reply, &error))
+            body = read_body(reply->str, &error);
+        close(connection);
+    }
+    if (!body)
+        hr_cli_fail("%s", error.message);
+    return body;
+}
+
+void hr_client_print_json(const json_t *reply)
+{
+    /* As ASCII, since JSON lets some control characters stand unescaped. */
+    json_dumpf(reply, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    putchar('\n');
+}

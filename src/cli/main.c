@@ -1,0 +1,74 @@
+/* Finds the command and runs it. */
+#include "cli/options.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+typedef struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} command;
+
+static const command commands[] = {
+    {"run", hr_command_run, "Run flows until told to stop"},
+    {"check", hr_command_check, "Report every problem in a file, and start nothing"},
+    {"import", hr_command_import, "Print another system's file as native YAML"},
+    {"status", hr_command_status, "Show a running instance's processors and queues"},
+    {"dead-letters", hr_command_dead_letters, "List, show, replay or purge what kept failing"},
+    {"help", hr_command_help, "Describe the processors and their properties"},
+};
+enum {
+    COMMAND_COUNT = G_N_ELEMENTS(commands)
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: headrace COMMAND [OPTION...]\n\n"
+          "Collects data, shapes it and lands it, safely across crashes.\n\n",
+          stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(stream, "  %-14s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n`headrace COMMAND --help` lists a command's options; `headrace --version` prints the "
+          "version.\n",
+          stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 1) {
+        print_usage(stderr);
+        return HR_EXIT_USAGE;
+    }
+    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h")) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[0], "--version")) {
+        puts("headrace " HR_VERSION);
+        return EXIT_SUCCESS;
+    }
+
+    const char *names[COMMAND_COUNT + 3] = {"--help", "--version"};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        names[i + 2] = commands[i].name;
+        if (g_str_equal(argv[0], commands[i].name)) {
+            g_autofree char *title = g_strconcat("headrace ", argv[0], NULL);
+            g_set_prgname(title);
+            return commands[i].run(argc, argv);
+        }
+    }
+    g_set_prgname("headrace");
+    return hr_cli_unknown("command", argv[0], names);
+}
+
+int main(int argc, char **argv)
+{
+    /* GLib prints in the locale's encoding. All of our text is UTF-8, whatever the environment. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return hr_cli_fail("cannot write the output: %s", g_strerror(errno));
+    return status;
+}

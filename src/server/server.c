@@ -1,0 +1,82 @@
+#include "server/server.h"
+
+#include "server/api.h"
+#include "server/control_socket.h"
+
+#include <microhttpd.h>
+#include <unistd.h>
+
+enum {
+    MOST_CONNECTIONS = 64,
+    IDLE_TIMEOUT_S = 60
+};
+
+struct hr_server {
+    struct MHD_Daemon *daemon;
+    const char *data_folder;
+};
+
+static enum MHD_Result add_parameter(void *query, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                     const char *name, const char *value)
+{
+    g_hash_table_insert(query, (char *)name, (char *)(value ? value : ""));
+    return MHD_YES;
+}
+
+static enum MHD_Result send_reply(struct MHD_Connection *connection, hr_api_reply reply)
+{
+    char *text = json_dumps(reply.body, JSON_COMPACT);
+    json_decref(reply.body);
+    if (!text)
+        return MHD_NO;
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    enum MHD_Result result = MHD_queue_response(connection, reply.status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+/* Called for a request's head, for each piece of its body, and once more at its end. */
+static enum MHD_Result serve(void *engine, struct MHD_Connection *connection, const char *path,
+                             const char *method, const char *version G_GNUC_UNUSED,
+                             const char *body G_GNUC_UNUSED, size_t *body_size, void **started)
+{
+    if (!*started || *body_size > 0) {
+        *started = connection;
+        *body_size = 0; /* no route reads a body */
+        return MHD_YES;
+    }
+    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, query);
+    return send_reply(connection, hr_api_answer(engine, method, path, query));
+}
+
+hr_server *hr_server_start(hr_engine *engine, const char *data_folder, hr_error *error)
+{
+    int listener = hr_control_socket_listen(data_folder, error);
+    if (listener < 0)
+        return NULL;
+    /* A thread for each connection, so that a long replay does not hold up a status. */
+    struct MHD_Daemon *daemon =
+        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
+                         0, NULL, NULL, serve, engine, MHD_OPTION_LISTEN_SOCKET, listener,
+                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
+    if (!daemon) {
+        hr_fail(error, "cannot start the API's server; check the limits on threads and open files");
+        close(listener);
+        hr_control_socket_remove(data_folder);
+        return NULL;
+    }
+    hr_server *server = g_new(hr_server, 1);
+    *server = (hr_server){.daemon = daemon, .data_folder = data_folder};
+    return server;
+}
+
+void hr_server_stop(hr_server *server)
+{
+    hr_control_socket_remove(server->data_folder);
+    MHD_stop_daemon(server->daemon);
+    g_free(server);
+}
