@@ -48,4 +48,5 @@ typedef struct hr_plan {
     const hr_plan_queue *queues;
     size_t queue_count;
     uint64_t disk_budget; /* bytes of queued data; 0 for half of the space available at start */
+    const char *const *secrets; /* their values, for the log and the API to mask; ends with NULL */
 } hr_plan;

@@ -1,0 +1,27 @@
+/* What run, check and import share: their options, and reading files of any format. */
+#pragma once
+
+#include "model/load.h"
+
+typedef struct hr_load_options {
+    char *name;  /* --name */
+    char **sets; /* --set, each KEY=VALUE */
+    char **maps; /* --map, each FROM=TO */
+    char *local; /* --local */
+} hr_load_options;
+
+/* The four options, for g_option_context_add_group. Parsing fills in `options`, which starts
+ * zeroed, and fails on a malformed one. */
+GOptionGroup *hr_load_option_group(hr_load_options *options);
+void hr_load_options_clear(hr_load_options *options);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_load_options, hr_load_options_clear)
+
+/* Each prints every problem on standard error, and returns NULL if there is an error. */
+
+/* The plan to run. `files` ends with NULL. */
+hr_plan *hr_cli_load_plan(char **files, const hr_load_options *options);
+/* A plan that only tells what the files hold: see `checking` in hr_plan_options. */
+hr_plan *hr_cli_check_plan(char **files, const hr_load_options *options);
+/* One file's checked definition, with no value from the environment in it. */
+hr_definition *hr_cli_load_definition(char *file, const hr_load_options *options);

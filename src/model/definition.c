@@ -1,0 +1,81 @@
+#include "model/definition.h"
+
+#include "base/arena.h"
+
+static const char *copy(hr_definition *definition, const char *text)
+{
+    return hr_arena_copy(definition->arena, hr_bytes_of(text)).data;
+}
+
+hr_definition *hr_definition_new(const char *file)
+{
+    hr_definition *definition = g_new(hr_definition, 1);
+    definition->arena = hr_arena_new(NULL);
+    hr_place whole_file = {copy(definition, file), 0};
+    definition->root = hr_value_add(definition, NULL, NULL, HR_VALUE_MAP, whole_file);
+    return definition;
+}
+
+void hr_definition_free(hr_definition *definition)
+{
+    if (!definition)
+        return;
+    hr_arena_unref(definition->arena);
+    g_free(definition);
+}
+
+void hr_value_append(hr_value *parent, hr_value *child)
+{
+    child->next = NULL;
+    if (parent->last)
+        parent->last->next = child;
+    else
+        parent->first = child;
+    parent->last = child;
+}
+
+hr_value *hr_value_add(hr_definition *definition, hr_value *parent, const char *key,
+                       hr_value_kind kind, hr_place place)
+{
+    hr_value *value = HR_ARENA_ARRAY(definition->arena, hr_value, 1);
+    *value = (hr_value){.kind = kind, .place = place, .key = copy(definition, key)};
+    if (parent)
+        hr_value_append(parent, value);
+    return value;
+}
+
+hr_value *hr_value_add_text(hr_definition *definition, hr_value *parent, const char *key,
+                            const char *text, hr_place place)
+{
+    hr_value *value = hr_value_add(definition, parent, key, HR_VALUE_TEXT, place);
+    value->text = copy(definition, text);
+    return value;
+}
+
+hr_value *hr_value_find(const hr_value *map, const char *key)
+{
+    if (!map || map->kind != HR_VALUE_MAP)
+        return NULL;
+    HR_EACH_VALUE(entry, map)
+        if (strcmp(entry->key, key) == 0)
+            return entry;
+    return NULL;
+}
+
+hr_value *hr_value_section(hr_definition *definition, hr_value *map, const char *key,
+                           hr_place place)
+{
+    hr_value *section = hr_value_find(map, key);
+    return section ? section : hr_value_add(definition, map, key, HR_VALUE_MAP, place);
+}
+
+bool hr_value_expect_map(const hr_value *value, const char *holding, hr_problems *problems)
+{
+    if (!value || value->kind == HR_VALUE_EMPTY)
+        return false;
+    if (value->kind != HR_VALUE_MAP)
+        hr_report(problems, HR_ERROR, value->place,
+                  "\"%s\" is %s; it takes %s, indented under it as \"name: value\"", value->key,
+                  value->kind == HR_VALUE_LIST ? "a list" : "a single value", holding);
+    return value->kind == HR_VALUE_MAP;
+}

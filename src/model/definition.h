@@ -1,0 +1,50 @@
+/* A definition is what every front door produces: a tree of text in the shape of native YAML, not
+ * yet validated, in which each value knows where its author wrote it. */
+#pragma once
+
+#include "model/problems.h"
+
+typedef enum hr_value_kind {
+    HR_VALUE_EMPTY, /* a key with nothing after it */
+    HR_VALUE_TEXT,
+    HR_VALUE_LIST,
+    HR_VALUE_MAP, /* its keys are distinct */
+} hr_value_kind;
+
+typedef struct hr_value {
+    hr_value_kind kind;
+    hr_place place;
+    const char *key;               /* in a map */
+    const char *text;              /* UTF-8, with #{name} for a parameter */
+    const char *redirected;        /* a location's text after --map and --local, if they apply */
+    struct hr_value *first, *last; /* of a list or map; several values may share them */
+    struct hr_value *next;
+} hr_value;
+
+#define HR_EACH_VALUE(child, parent) \
+    for (hr_value * (child) = (parent) ? (parent)->first : NULL; (child); (child) = (child)->next)
+
+typedef struct hr_definition {
+    hr_arena *arena; /* owns everything */
+    hr_value *root;  /* a map, whose place names the file */
+} hr_definition;
+
+hr_definition *hr_definition_new(const char *file);
+void hr_definition_free(hr_definition *definition);
+
+/* Both copy their strings and append to `parent`, if there is one. `key` is NULL in a list. */
+hr_value *hr_value_add(hr_definition *definition, hr_value *parent, const char *key,
+                       hr_value_kind kind, hr_place place);
+hr_value *hr_value_add_text(hr_definition *definition, hr_value *parent, const char *key,
+                            const char *text, hr_place place);
+void hr_value_append(hr_value *parent, hr_value *child);
+/* NULL if `map` is NULL, is no map or lacks the key. */
+hr_value *hr_value_find(const hr_value *map, const char *key);
+/* The map under `key`, added if it is missing. */
+hr_value *hr_value_section(hr_definition *definition, hr_value *map, const char *key,
+                           hr_place place);
+/* False if `value` is NULL or empty or, with an error, anything else but a map. `holding` says
+ * what belongs in it. */
+bool hr_value_expect_map(const hr_value *value, const char *holding, hr_problems *problems);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_definition, hr_definition_free)

@@ -1,0 +1,219 @@
+/* Joining a flow's processors and Queues. */
+#include "model/node.h"
+
+typedef struct vertex {
+    hr_node node;
+    size_t queue;   /* a Queue's index in the plan */
+    bool consumed;  /* of a Queue */
+    bool uncertain; /* a `from` that could not be resolved may have meant it */
+} vertex;
+
+typedef struct graph {
+    hr_builder *builder;
+    vertex *vertices;
+    size_t count;
+    const char **names;
+    GHashTable *by_name;
+    bool uncertain; /* some `from` is unknown, so what seems unconnected may not be */
+} graph;
+
+/* The array doubles when its length reaches a power of two. */
+static void append_index(hr_arena *arena, const size_t **indexes, size_t *count, size_t index)
+{
+    size_t *items = (size_t *)*indexes;
+    if ((*count & (*count - 1)) == 0) {
+        items = HR_ARENA_ARRAY(arena, size_t, MAX(*count * 2, 1));
+        for (size_t i = 0; i < *count; i++)
+            items[i] = (*indexes)[i];
+    }
+    items[(*count)++] = index;
+    *indexes = items;
+}
+
+static size_t add_queue(graph *self, const hr_node *node)
+{
+    const char *count = node->is_queue ? "max_count" : "queue.max_count";
+    const char *size = node->is_queue ? "max_size" : "queue.max_size";
+    hr_plan_queue queue = {node->processor.flow, node->processor.name,
+                           (uint64_t)hr_setting_number(node->settings, count),
+                           (uint64_t)hr_setting_number(node->settings, size)};
+    g_array_append_val(self->builder->queues, queue);
+    return self->builder->queues->len - 1;
+}
+
+/* One item of a `from`: a Queue, a relationship or, after an error, neither. */
+typedef struct origin {
+    vertex *queue;
+    hr_plan_route *route;
+} origin;
+
+static origin resolve(graph *self, const char *text, hr_place place)
+{
+    hr_problems *problems = self->builder->problems;
+    const char *dot = strchr(text, '.');
+    g_autofree char *name = g_strndup(text, strcspn(text, "."));
+    vertex *from = g_hash_table_lookup(self->by_name, name);
+    if (!from) {
+        self->uncertain = true;
+        if (strchr(text, ','))
+            hr_report(problems, HR_ERROR, place, "from: write several names in brackets: [%s]",
+                      text);
+        else
+            hr_report_unknown(problems, HR_ERROR, place, name, self->names,
+                              "from: this flow has no processor or Queue \"%s\"", name);
+        return (origin){0};
+    }
+    if (!from->node.settings)
+        return (origin){0};
+    if (from->node.is_queue) {
+        if (dot)
+            hr_report(problems, HR_ERROR, place,
+                      "from: a Queue has no relationships; write just \"%s\"", name);
+        from->consumed = true;
+        return (origin){.queue = from};
+    }
+    hr_plan_route *route =
+        hr_node_route(self->builder, &from->node, dot ? dot + 1 : "success", place);
+    from->uncertain |= !route;
+    if (route && route->discarded)
+        hr_report(problems, HR_ERROR, place,
+                  "from: \"%s\" discards \"%s\"; take it out of that processor's \"discard\"", name,
+                  route->name);
+    return (origin){.route = route};
+}
+
+/* Returns whether it has a queue of its own. */
+static bool connect_inputs(graph *self, vertex *to)
+{
+    hr_builder *builder = self->builder;
+    hr_plan_processor *processor = &to->node.processor;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    bool has_queue = to->node.is_queue;
+    size_t count = 0;
+    const hr_setting *items = hr_setting_items(to->node.settings, "from", &count);
+    for (size_t i = 0; i < count; i++) {
+        hr_place place = hr_setting_item_place(to->node.settings, "from", i);
+        origin from = resolve(self, items[i].text, place);
+        if (!from.queue && !from.route)
+            continue;
+        if (!g_hash_table_add(seen, from.queue ? (void *)from.queue : (void *)from.route)) {
+            hr_report(builder->problems, HR_ERROR, place, "from: \"%s\" is listed twice",
+                      items[i].text);
+        } else if (from.queue && to->node.is_queue) {
+            hr_report(builder->problems, HR_ERROR, place,
+                      "from: a Queue cannot feed a Queue; list the producers of \"%s\" here too",
+                      items[i].text);
+        } else if (from.queue) {
+            append_index(builder->arena, &processor->inputs, &processor->input_count,
+                         from.queue->queue);
+        } else {
+            if (!has_queue) {
+                has_queue = true;
+                to->queue = add_queue(self, &to->node);
+                append_index(builder->arena, &processor->inputs, &processor->input_count,
+                             to->queue);
+            }
+            append_index(builder->arena, &from.route->queues, &from.route->queue_count, to->queue);
+        }
+    }
+    return has_queue;
+}
+
+static size_t written_inputs(const hr_value *from)
+{
+    size_t count = from && from->kind != HR_VALUE_LIST;
+    if (!count)
+        HR_EACH_VALUE(item, from)
+            count++;
+    return count;
+}
+
+static void connect_vertex(graph *self, vertex *to)
+{
+    hr_problems *problems = self->builder->problems;
+    const hr_node *node = &to->node;
+    const hr_value *from = hr_value_find(node->source, "from");
+    size_t written = written_inputs(from), readable = 0;
+    if (node->settings)
+        hr_setting_items(node->settings, "from", &readable);
+    bool is_source = node->processor.type && node->processor.type->flags & (HR_SOURCE | HR_TIMED);
+    self->uncertain |= readable < written || (node->settings && !is_source && !written);
+    if (!node->settings)
+        return;
+
+    size_t errors = hr_problems_errors(problems);
+    bool has_queue = connect_inputs(self, to);
+    if (node->is_queue)
+        return;
+    if (is_source && from)
+        hr_report(problems, HR_ERROR, from->place,
+                  "%s is a source and takes no input; remove \"from\"", node->processor.type->name);
+    if (!is_source && !written)
+        hr_report(problems, HR_ERROR, node->source->place,
+                  "\"%s\" has no input; add \"from\" with a processor or a Queue",
+                  node->processor.name);
+
+    const hr_value *limit = hr_setting_source(node->settings, "queue.max_size");
+    if (!limit)
+        limit = hr_setting_source(node->settings, "queue.max_count");
+    if (limit && !has_queue && readable == written && hr_problems_errors(problems) == errors)
+        hr_report(problems, HR_ERROR, limit->place,
+                  "\"%s\" has no queue of its own; put the limit on the Queue or processor that "
+                  "holds the FlowFiles",
+                  node->processor.name);
+}
+
+/* Nothing is dropped, or piles up for ever, by oversight. */
+static void check_outputs(graph *self, const vertex *from)
+{
+    const hr_node *node = &from->node;
+    const char *name = node->processor.name;
+    if (self->uncertain || from->uncertain)
+        return;
+    if (node->is_queue && !from->consumed)
+        hr_report(self->builder->problems, HR_ERROR, node->source->place,
+                  "nothing takes from the Queue \"%s\"; add \"from: %s\" to a processor", name,
+                  name);
+    for (size_t i = 0; i < node->processor.route_count; i++) {
+        const hr_plan_route *route = &node->routes[i];
+        if (route->kind == HR_RELATIONSHIP_REQUIRED && !route->discarded && !route->queue_count)
+            hr_report(self->builder->problems, HR_ERROR, node->source->place,
+                      "\"%s.%s\" leads nowhere; add \"from: %s.%s\" to a processor, or "
+                      "\"discard: %s\" here",
+                      name, route->name, name, route->name, route->name);
+    }
+}
+
+void hr_build_flow(hr_builder *builder, const hr_value *flow)
+{
+    hr_check_name(builder, flow, "flow");
+    if (flow->kind == HR_VALUE_EMPTY || (flow->kind == HR_VALUE_MAP && !flow->first))
+        hr_report(builder->problems, HR_ERROR, flow->place,
+                  "flow \"%s\" is empty; indent its processors under it", flow->key);
+    if (!hr_value_expect_map(flow, "processors by name", builder->problems))
+        return;
+
+    size_t count = 0;
+    HR_EACH_VALUE(entry, flow)
+        count++;
+    g_autofree vertex *vertices = g_new0(vertex, count);
+    g_autofree const char **names = g_new0(const char *, count + 1);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    graph self = {builder, vertices, 0, names, by_name};
+    const char *flow_name = hr_builder_copy(builder, flow->key);
+    HR_EACH_VALUE(entry, flow) {
+        vertex *added = &vertices[self.count];
+        added->node = hr_read_node(builder, flow_name, entry);
+        if (added->node.is_queue)
+            added->queue = add_queue(&self, &added->node);
+        names[self.count++] = entry->key;
+        g_hash_table_insert(by_name, (char *)entry->key, added);
+    }
+    for (size_t i = 0; i < count; i++)
+        connect_vertex(&self, &vertices[i]);
+    for (size_t i = 0; i < count; i++) {
+        check_outputs(&self, &vertices[i]);
+        if (vertices[i].node.processor.type)
+            g_array_append_val(builder->processors, vertices[i].node.processor);
+    }
+}

@@ -1,0 +1,12 @@
+/* The keys that the model itself reads, beside those of a processor's descriptor. */
+#pragma once
+
+#include <headrace/processor.h>
+
+#define HR_QUEUE_TYPE "Queue"
+
+extern const hr_property hr_no_keys[];
+extern const hr_property hr_processor_keys[]; /* of every processor */
+extern const hr_property hr_timed_keys[];     /* of an HR_TIMED one */
+extern const hr_property hr_queue_keys[];
+extern const hr_property hr_limit_keys[];

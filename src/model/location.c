@@ -1,0 +1,81 @@
+#include "model/location.h"
+
+#include <glib.h>
+
+static const struct {
+    const char *scheme;
+    const char *folder;
+    bool keeps_host; /* a bucket is part of the path; a name node is not */
+} local_folders[] = {
+    {"hdfs", "hdfs", false},   {"webhdfs", "hdfs", false}, {"swebhdfs", "hdfs", false},
+    {"viewfs", "hdfs", false}, {"s3", "s3", true},         {"s3a", "s3", true},
+    {"s3n", "s3", true},
+};
+
+bool hr_location_has_scheme(const char *location)
+{
+    const char *scheme = g_uri_peek_scheme(location);
+    return scheme && location[strlen(scheme) + 1] == '/';
+}
+
+/* FROM must end where a part of the address does: port 80 is not a prefix of port 8020. */
+static bool apply_maps(const char *const *maps, const char *location, hr_redirect *redirect)
+{
+    const char *best = NULL;
+    size_t longest = 0;
+    for (; maps && *maps; maps++) {
+        size_t size = strcspn(*maps, "=");
+        if (size > longest && strncmp(location, *maps, size) == 0 &&
+            (location[size - 1] == '/' || location[size] == '/' || location[size] == '\0')) {
+            best = *maps;
+            longest = size;
+        }
+    }
+    if (!best)
+        return false;
+    const char *to = best + longest + 1, *rest = location + longest;
+    bool to_has_slash = g_str_has_suffix(to, "/");
+    if (to_has_slash && *rest == '/')
+        rest++;
+    bool needs_slash = !to_has_slash && *rest && *rest != '/';
+    *redirect = (hr_redirect){g_strconcat(to, needs_slash ? "/" : "", NULL), rest};
+    return true;
+}
+
+/* A slash inside ${...} does not end the host. */
+static const char *skip_host(const char *at)
+{
+    for (int depth = 0; *at && (*at != '/' || depth > 0); at++)
+        depth += (*at == '{') - (*at == '}');
+    return at;
+}
+
+static bool apply_local(const char *local, const char *location, hr_redirect *redirect,
+                        hr_error *error)
+{
+    const char *scheme = g_uri_peek_scheme(location);
+    for (size_t i = 0; i < G_N_ELEMENTS(local_folders); i++) {
+        if (strcmp(scheme, local_folders[i].scheme) != 0)
+            continue;
+        const char *rest = location + strlen(scheme) + 1;
+        if (rest[1] == '/')
+            rest = local_folders[i].keeps_host ? rest + 1 : skip_host(rest + 2);
+        if (strstr(rest, "/../") || g_str_has_suffix(rest, "/.."))
+            return hr_fail(error, "\"..\" could lead out of the --local folder; write the path "
+                                  "without it");
+        g_autofree char *folder = g_canonicalize_filename(local, NULL);
+        *redirect = (hr_redirect){g_build_filename(folder, local_folders[i].folder, NULL), rest};
+    }
+    return true;
+}
+
+bool hr_redirect_location(const hr_redirection *redirection, const char *location,
+                          hr_redirect *redirect, hr_error *error)
+{
+    *redirect = (hr_redirect){NULL, location};
+    if (apply_maps(redirection->maps, location, redirect))
+        return true;
+    if (!redirection->local || !hr_location_has_scheme(location))
+        return true;
+    return apply_local(redirection->local, location, redirect, error);
+}

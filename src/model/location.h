@@ -1,0 +1,23 @@
+/* Sending a definition's addresses elsewhere: --map and --local. */
+#pragma once
+
+#include <headrace/types.h>
+
+typedef struct hr_redirection {
+    const char *const *maps; /* each FROM=TO, ending with NULL; or NULL */
+    const char *local;       /* a folder, or NULL */
+} hr_redirection;
+
+/* Whether it starts like "hdfs:/". */
+bool hr_location_has_scheme(const char *location);
+
+/* Redirecting a location replaces its start, so that any expressions in the rest survive. */
+typedef struct hr_redirect {
+    char *start;      /* plain text, which the caller frees; NULL if the location stays */
+    const char *rest; /* points into the location */
+} hr_redirect;
+
+/* The longest map that matches wins, and any map wins over `local`. The error does not quote the
+ * location. */
+bool hr_redirect_location(const hr_redirection *redirection, const char *location,
+                          hr_redirect *redirect, hr_error *error);

@@ -1,0 +1,313 @@
+#include "model/parameters.h"
+
+#include "expr/expr.h"
+#include "model/source.h"
+
+#include <stdlib.h>
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
+
+enum {
+    MAX_SUBSTITUTED = 32 << 20 /* bytes, over a whole definition */
+};
+
+struct hr_parameters {
+    GHashTable *values; /* of hr_substituted, by name */
+    GPtrArray *names;
+    size_t substituted;
+    hr_severity missing;
+    hr_problems *problems;
+};
+
+/* ---- Substitution ---- */
+
+/* Where the text so far has led in an expression: a stack of the open '{', '\'' and '"'. */
+static void follow_syntax(GString *open, const char **at, GString *out)
+{
+    int inside = open->len ? open->str[open->len - 1] : 0;
+    char next = **at;
+    size_t size = 1;
+    if (next == '$') {
+        size = strspn(*at, "$");
+        if (size % 2 == 1 && (*at)[size] == '{') {
+            g_string_append_c(open, '{');
+            size++;
+        }
+    } else if (inside == '{' && (next == '\'' || next == '"')) {
+        g_string_append_c(open, next);
+    } else if (next == (inside == '{' ? '}' : inside)) {
+        g_string_truncate(open, open->len - 1);
+    } else if (inside && next == '\\' && (*at)[1] && strchr("\\'\"", (*at)[1])) {
+        size = 2;
+    }
+    g_string_append_len(out, *at, (gssize)size);
+    *at += size;
+}
+
+static void append_string_content(GString *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("\\'\"", *text))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *text);
+    }
+}
+
+/* A `$` or `{` at an edge could join its neighbour to open an expression. */
+static void append_as_text(GString *out, const char *value, const GString *open)
+{
+    int inside = open->len ? open->str[open->len - 1] : 0;
+    g_autofree char *quoted = hr_expr_quote(value);
+    if (inside == '{') {
+        bool is_subject = g_str_has_suffix(out->str, "${");
+        g_string_append(out, is_subject ? "literal('" : "'");
+        append_string_content(out, quoted);
+        g_string_append(out, is_subject ? "')" : "'");
+    } else if (inside) {
+        append_string_content(out, quoted);
+    } else {
+        g_string_append(out, quoted);
+    }
+}
+
+/* `at` is at the name. Returns what follows the reference. */
+static const char *look_up(hr_parameters *self, const char *at, hr_place place,
+                           const hr_substituted **value)
+{
+    size_t size = strspn(at, NAME_CHARACTERS);
+    *value = NULL;
+    if (size == 0 || at[size] != '}') {
+        hr_report(self->problems, HR_ERROR, place,
+                  "\"#{\" is not followed by a name and \"}\"; write \"##{\" for the characters "
+                  "themselves");
+        return at + size;
+    }
+    g_autofree char *name = g_strndup(at, size);
+    *value = g_hash_table_lookup(self->values, name);
+    if (!*value && self->names->len == 0)
+        hr_report(self->problems, HR_ERROR, place,
+                  "unknown parameter \"%s\"; declare it under \"parameters\" or \"secrets\"", name);
+    else if (!*value)
+        hr_report_unknown(self->problems, HR_ERROR, place, name,
+                          (const char *const *)self->names->pdata, "unknown parameter \"%s\"",
+                          name);
+    return at + size + 1;
+}
+
+static bool make_room(hr_parameters *self, const char *value, hr_place place)
+{
+    if (self->substituted > MAX_SUBSTITUTED)
+        return false;
+    self->substituted += strlen(value);
+    if (self->substituted > MAX_SUBSTITUTED)
+        hr_report(self->problems, HR_ERROR, place,
+                  "parameters add more than the limit of 32 MiB to this file");
+    return self->substituted <= MAX_SUBSTITUTED;
+}
+
+hr_substituted hr_substitute(hr_parameters *parameters, const char *text, bool expression,
+                             hr_place place)
+{
+    GString *out = g_string_new(NULL);
+    g_autoptr(GString) open = g_string_new(NULL);
+    bool secret = false, complete = true;
+    while (*text) {
+        size_t hashes = strspn(text, "#");
+        if (hashes == 0) {
+            follow_syntax(open, &text, out);
+            continue;
+        }
+        /* Before a brace, each "##" is one "#", and an odd one starts a reference. */
+        bool braced = text[hashes] == '{';
+        g_string_append_len(out, text, (gssize)(braced ? hashes / 2 : hashes));
+        text += hashes;
+        if (!braced || hashes % 2 == 0)
+            continue;
+        const hr_substituted *value = NULL;
+        text = look_up(parameters, text + 1, place, &value);
+        if (!value || !value->text || !make_room(parameters, value->text, place)) {
+            complete = false;
+            continue;
+        }
+        secret |= value->secret;
+        if (expression)
+            append_as_text(out, value->text, open);
+        else
+            g_string_append(out, value->text);
+    }
+    return (hr_substituted){g_string_free(out, !complete), secret};
+}
+
+char *hr_escape_parameters(const char *text)
+{
+    GString *out = g_string_new(NULL);
+    while (*text) {
+        size_t hashes = strspn(text, "#"), size = hashes ? hashes : strcspn(text, "#");
+        g_string_append_len(out, text, (gssize)size);
+        if (hashes && text[hashes] == '{')
+            g_string_append_len(out, text, (gssize)size);
+        text += size;
+    }
+    return g_string_free(out, false);
+}
+
+/* ---- Declarations ---- */
+
+static const char *text_of(const hr_value *value)
+{
+    return value && value->kind == HR_VALUE_TEXT ? value->text : NULL;
+}
+
+static bool has_only(hr_parameters *self, const hr_value *declared, const char *const *keys)
+{
+    size_t errors = hr_problems_errors(self->problems);
+    HR_EACH_VALUE(entry, declared) {
+        if (!g_strv_contains(keys, entry->key))
+            hr_report_unknown(self->problems, HR_ERROR, entry->place, entry->key, keys,
+                              "\"%s\" has no key \"%s\"", declared->key, entry->key);
+        else if (!text_of(entry))
+            hr_report(self->problems, HR_ERROR, entry->place, "\"%s\" takes a single value",
+                      entry->key);
+    }
+    return hr_problems_errors(self->problems) == errors;
+}
+
+static char *read_secret_file(hr_parameters *self, const hr_value *declared, const char *path)
+{
+    hr_error error;
+    g_autoptr(GString) bytes = hr_read_source(path, &error);
+    if (!bytes) {
+        hr_report(self->problems, self->missing, declared->place, "secret \"%s\": %s",
+                  declared->key, error.message);
+        return NULL;
+    }
+    char *text = hr_decode_source(path, (hr_bytes){bytes->str, bytes->len}, self->problems);
+    for (size_t size = text ? strlen(text) : 0; size && strchr("\r\n", text[size - 1]); size--)
+        text[size - 1] = '\0';
+    return text;
+}
+
+static hr_substituted read_secret(hr_parameters *self, const hr_value *declared)
+{
+    static const char *const keys[] = {"env", "file", NULL};
+    hr_substituted secret = {.secret = true};
+    const char *variable = text_of(hr_value_find(declared, "env"));
+    const char *path = text_of(hr_value_find(declared, "file"));
+    if (declared->kind == HR_VALUE_MAP && !has_only(self, declared, keys))
+        return secret;
+    if (!variable == !path)
+        hr_report(self->problems, HR_ERROR, declared->place,
+                  "secret \"%s\" must come from one place outside this file; write {env: NAME} or "
+                  "{file: PATH}",
+                  declared->key);
+    else if (path)
+        secret.text = read_secret_file(self, declared, path);
+    else if (getenv(variable))
+        secret.text = g_strdup(getenv(variable));
+    else
+        hr_report(self->problems, self->missing, declared->place,
+                  "secret \"%s\" has no value; set the environment variable %s", declared->key,
+                  variable);
+    return secret;
+}
+
+static hr_substituted read_parameter(hr_parameters *self, const hr_value *declared)
+{
+    static const char *const keys[] = {"env", "default", NULL};
+    const char *text = text_of(declared), *variable = text_of(hr_value_find(declared, "env"));
+    if (declared->kind == HR_VALUE_LIST) {
+        hr_report(self->problems, HR_ERROR, declared->place,
+                  "parameter \"%s\" is a list; give it a single value", declared->key);
+        return (hr_substituted){0};
+    }
+    if (declared->kind == HR_VALUE_MAP) {
+        if (!has_only(self, declared, keys))
+            return (hr_substituted){0};
+        if (variable && getenv(variable))
+            return (hr_substituted){g_strdup(getenv(variable))};
+        text = text_of(hr_value_find(declared, "default"));
+    }
+    if (text)
+        return hr_substitute(self, text, false, declared->place);
+    if (variable)
+        hr_report(self->problems, self->missing, declared->place,
+                  "parameter \"%s\" has no value; set the environment variable %s", declared->key,
+                  variable);
+    else
+        hr_report(self->problems, self->missing, declared->place,
+                  "parameter \"%s\" has no value; give it one with --set %s=VALUE", declared->key,
+                  declared->key);
+    return (hr_substituted){0};
+}
+
+static void declare(hr_parameters *self, const hr_value *section,
+                    hr_substituted (*read)(hr_parameters *, const hr_value *))
+{
+    if (!hr_value_expect_map(section, "names and their values", self->problems))
+        return;
+    HR_EACH_VALUE(declared, section) {
+        const char *name = declared->key;
+        if (!*name || name[strspn(name, NAME_CHARACTERS)]) {
+            hr_report(self->problems, HR_ERROR, declared->place,
+                      "\"%s\" cannot name a parameter; use letters, digits, _, - and .", name);
+        } else if (g_hash_table_contains(self->values, name)) {
+            hr_report(self->problems, HR_ERROR, declared->place,
+                      "\"%s\" is both a parameter and a secret; rename one of the two", name);
+        } else {
+            hr_substituted value = read(self, declared);
+            g_hash_table_insert(self->values, (char *)name, g_memdup2(&value, sizeof value));
+            g_ptr_array_add(self->names, (char *)name);
+        }
+    }
+}
+
+static void free_value(void *value)
+{
+    g_free(((hr_substituted *)value)->text);
+    g_free(value);
+}
+
+hr_parameters *hr_parameters_new(const hr_definition *definition, hr_severity missing,
+                                 hr_problems *problems)
+{
+    hr_parameters *self = g_new(hr_parameters, 1);
+    *self = (hr_parameters){
+        .values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value),
+        .names = g_ptr_array_new_null_terminated(1, NULL, true),
+        .missing = missing,
+        .problems = problems,
+    };
+    /* In this order, a parameter can use the secrets and the parameters above it. */
+    declare(self, hr_value_find(definition->root, "secrets"), read_secret);
+    declare(self, hr_value_find(definition->root, "parameters"), read_parameter);
+    return self;
+}
+
+void hr_parameters_free(hr_parameters *parameters)
+{
+    g_hash_table_unref(parameters->values);
+    g_ptr_array_unref(parameters->names);
+    g_free(parameters);
+}
+
+void hr_parameters_list_secrets(const hr_parameters *parameters, GPtrArray *secrets)
+{
+    for (unsigned i = 0; i < parameters->names->len; i++) {
+        const hr_substituted *value =
+            g_hash_table_lookup(parameters->values, parameters->names->pdata[i]);
+        if (value->secret && value->text && *value->text)
+            g_ptr_array_add(secrets, g_strdup(value->text));
+    }
+}
+
+bool hr_override_parameter(hr_definition *definition, const char *name, const char *text)
+{
+    hr_value *declared = hr_value_find(hr_value_find(definition->root, "parameters"), name);
+    if (!declared)
+        return false;
+    g_autofree char *escaped = hr_escape_parameters(text);
+    declared->kind = HR_VALUE_TEXT;
+    declared->text = hr_arena_copy(definition->arena, hr_bytes_of(escaped)).data;
+    declared->first = declared->last = NULL;
+    return true;
+}

@@ -1,0 +1,152 @@
+#include "model/problems.h"
+
+#include "base/suggest.h"
+#include "base/text.h"
+
+enum {
+    MAX_PROBLEMS = 1000, /* of each severity */
+    MAX_MESSAGE = 1500,
+    MAX_LISTED = 12,
+};
+
+typedef struct problem {
+    unsigned file, line;
+    const char *text; /* owned by `texts` */
+} problem;
+
+struct hr_problems {
+    GArray *list;
+    GPtrArray *files;
+    GHashTable *texts;
+    size_t reported[2], kept[2]; /* by severity */
+};
+
+hr_problems *hr_problems_new(void)
+{
+    hr_problems *problems = g_new0(hr_problems, 1);
+    problems->list = g_array_new(false, false, sizeof(problem));
+    problems->files = g_ptr_array_new_with_free_func(g_free);
+    problems->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return problems;
+}
+
+void hr_problems_free(hr_problems *problems)
+{
+    g_array_unref(problems->list);
+    g_ptr_array_unref(problems->files);
+    g_hash_table_unref(problems->texts);
+    g_free(problems);
+}
+
+static unsigned file_rank(hr_problems *problems, const char *file)
+{
+    unsigned rank = 0;
+    if (g_ptr_array_find_with_equal_func(problems->files, file, g_str_equal, &rank))
+        return rank;
+    g_ptr_array_add(problems->files, g_strdup(file));
+    return problems->files->len - 1;
+}
+
+void hr_problems_add_file(hr_problems *problems, const char *file)
+{
+    file_rank(problems, file);
+}
+
+/* Counts a problem, and tells whether there is room for its message. */
+static bool admit(hr_problems *problems, hr_severity severity)
+{
+    problems->reported[severity]++;
+    return problems->kept[severity] < MAX_PROBLEMS;
+}
+
+static void keep(hr_problems *problems, hr_severity severity, hr_place place, GString *message)
+{
+    /* A huge value is cut from the middle, so that the advice at the end remains. */
+    if (message->len > MAX_MESSAGE) {
+        g_string_erase(message, MAX_MESSAGE / 2, (gssize)(message->len - MAX_MESSAGE));
+        g_string_insert(message, MAX_MESSAGE / 2, "...");
+    }
+    GString *line = g_string_new(NULL);
+    hr_append_printable(line, hr_bytes_of(place.file));
+    if (place.line)
+        g_string_append_printf(line, ":%u", place.line);
+    g_string_append(line, severity == HR_ERROR ? ": error: " : ": warning: ");
+    hr_append_printable(line, (hr_bytes){message->str, message->len});
+
+    char *text = g_string_free(line, false);
+    if (g_hash_table_contains(problems->texts, text)) {
+        g_free(text);
+        return;
+    }
+    g_hash_table_add(problems->texts, text);
+    problem added = {file_rank(problems, place.file), place.line, text};
+    g_array_append_val(problems->list, added);
+    problems->kept[severity]++;
+}
+
+void hr_report(hr_problems *problems, hr_severity severity, hr_place place, const char *format, ...)
+{
+    if (!admit(problems, severity))
+        return;
+    g_autoptr(GString) message = g_string_new(NULL);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_vprintf(message, format, arguments);
+    va_end(arguments);
+    keep(problems, severity, place, message);
+}
+
+static void append_advice(GString *message, const char *word, const char *const *known)
+{
+    const char *nearest = hr_suggest(word, known);
+    if (nearest) {
+        g_string_append_printf(message, "; did you mean \"%s\"?", nearest);
+        return;
+    }
+    size_t count = g_strv_length((char **)known);
+    for (size_t i = 0; i < count && count <= MAX_LISTED; i++) {
+        const char *before = i + 1 == count ? " or " : ", ";
+        g_string_append_printf(message, "%s%s", i == 0 ? "; use " : before, known[i]);
+    }
+}
+
+void hr_report_unknown(hr_problems *problems, hr_severity severity, hr_place place,
+                       const char *word, const char *const *known, const char *format, ...)
+{
+    if (!admit(problems, severity))
+        return;
+    g_autoptr(GString) message = g_string_new(NULL);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_vprintf(message, format, arguments);
+    va_end(arguments);
+    /* Searching is dear, and repeats do not use up the room, so it has a bound of its own. */
+    if (problems->reported[severity] <= MAX_PROBLEMS)
+        append_advice(message, word, known);
+    keep(problems, severity, place, message);
+}
+
+size_t hr_problems_errors(const hr_problems *problems)
+{
+    return problems->reported[HR_ERROR];
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const problem *a = left, *b = right;
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+char *hr_problems_text(hr_problems *problems)
+{
+    g_array_sort(problems->list, compare_places);
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < problems->list->len; i++)
+        g_string_append_printf(text, "%s\n", g_array_index(problems->list, problem, i).text);
+    if (problems->kept[HR_ERROR] == MAX_PROBLEMS || problems->kept[HR_WARNING] == MAX_PROBLEMS)
+        g_string_append_printf(text, "only the first %d errors and warnings are shown\n",
+                               MAX_PROBLEMS);
+    return g_string_free(text, false);
+}

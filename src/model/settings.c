@@ -1,0 +1,257 @@
+#include "model/settings.h"
+
+#include "base/suggest.h"
+#include "model/value.h"
+
+typedef struct slot {
+    const hr_property *property;
+    bool may_be_secret;
+    hr_value *source;
+    hr_setting value;
+    hr_setting *items;
+    hr_place *places; /* of the items */
+    size_t item_count;
+} slot;
+
+struct hr_settings {
+    slot *slots;
+    size_t count;
+    bool complete, secret;
+};
+
+typedef struct binding {
+    hr_builder *builder;
+    hr_settings *settings;
+    const char *owner;
+    GPtrArray *names;    /* of the properties and of their groups, such as "roll" */
+    GPtrArray *misspelt; /* the names suggested for unknown keys */
+} binding;
+
+static slot *find_slot(const hr_settings *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->count; i++)
+        if (strcmp(settings->slots[i].property->name, name) == 0)
+            return &settings->slots[i];
+    return NULL;
+}
+
+static const slot *require_slot(const hr_settings *settings, const char *name)
+{
+    const slot *found = find_slot(settings, name);
+    if (!found)
+        g_error("the descriptor has no property \"%s\"", name);
+    return found;
+}
+
+const hr_setting *hr_setting_get(const hr_settings *settings, const char *name)
+{
+    return &require_slot(settings, name)->value;
+}
+
+const hr_setting *hr_setting_items(const hr_settings *settings, const char *name, size_t *count)
+{
+    const slot *found = require_slot(settings, name);
+    *count = found->item_count;
+    return found->items;
+}
+
+const hr_value *hr_setting_source(const hr_settings *settings, const char *name)
+{
+    return require_slot(settings, name)->source;
+}
+
+hr_place hr_setting_item_place(const hr_settings *settings, const char *name, size_t index)
+{
+    return require_slot(settings, name)->places[index];
+}
+
+bool hr_settings_complete(const hr_settings *settings)
+{
+    return settings->complete;
+}
+
+bool hr_settings_hold_a_secret(const hr_settings *settings)
+{
+    return settings->secret;
+}
+
+/* ---- Matching keys to properties ---- */
+
+static bool holds(GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
+}
+
+static void list_names(binding *self)
+{
+    for (size_t i = 0; i < self->settings->count; i++) {
+        const char *name = self->settings->slots[i].property->name;
+        g_ptr_array_add(self->names, g_strdup(name));
+        for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+            g_autofree char *group = g_strndup(name, (size_t)(dot - name));
+            if (!holds(self->names, group))
+                g_ptr_array_add(self->names, g_steal_pointer(&group));
+        }
+    }
+}
+
+static void report_unknown_key(binding *self, const hr_value *entry, const char *name,
+                               const char *group)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, true);
+    size_t skipped = group ? strlen(group) + 1 : 0;
+    for (unsigned i = 0; i < self->names->len; i++) {
+        char *candidate = self->names->pdata[i];
+        if (strncmp(candidate, name, skipped) == 0)
+            g_ptr_array_add(known, candidate + skipped);
+    }
+    const char *const *candidates = (const char *const *)known->pdata;
+    hr_report_unknown(self->builder->problems, HR_ERROR, entry->place, entry->key, candidates,
+                      "%s has no key \"%s\"", group ? group : self->owner, entry->key);
+    const char *meant = hr_suggest(entry->key, candidates);
+    if (meant)
+        g_ptr_array_add(self->misspelt, (char *)meant - skipped);
+}
+
+/* `roll: {size: 1}` and `roll.size: 1` are the same. */
+static void match_keys(binding *self, const hr_value *map, const char *group)
+{
+    HR_EACH_VALUE(entry, map) {
+        g_autofree char *name =
+            group ? g_strconcat(group, ".", entry->key, NULL) : g_strdup(entry->key);
+        slot *found = find_slot(self->settings, name);
+        if (found && found->source)
+            hr_report(self->builder->problems, HR_ERROR, entry->place,
+                      "%s is already set on line %u; remove one of the two", name,
+                      found->source->place.line);
+        else if (found)
+            found->source = entry;
+        else if (!holds(self->names, name))
+            report_unknown_key(self, entry, name, group);
+        else if (hr_value_expect_map(entry, "a group of keys", self->builder->problems))
+            match_keys(self, entry, name);
+    }
+}
+
+/* ---- Reading the values ---- */
+
+static bool expect_text(binding *self, const slot *target, const hr_value *value)
+{
+    const char *name = value->key ? value->key : target->property->name;
+    if (value->kind == HR_VALUE_EMPTY)
+        hr_report(self->builder->problems, HR_ERROR, value->place,
+                  "%s has no value; give it one, write \"\" for empty text, or remove it", name);
+    else if (value->kind != HR_VALUE_TEXT)
+        hr_report(self->builder->problems, HR_ERROR, value->place,
+                  "%s has a %s where a single value belongs; if it is text, put it in quotes", name,
+                  value->kind == HR_VALUE_LIST ? "list" : "map");
+    return value->kind == HR_VALUE_TEXT;
+}
+
+static bool read_one(binding *self, const slot *target, hr_value *value, hr_setting *setting)
+{
+    bool secret = false;
+    hr_setting read = {0};
+    bool ok = (!value || expect_text(self, target, value)) &&
+              hr_read_setting(self->builder, target->property, value, &read, &secret);
+    if (value && secret && !target->may_be_secret) {
+        hr_report(self->builder->problems, HR_ERROR, value->place,
+                  "%s cannot hold a secret, as its value is shown; use a parameter",
+                  target->property->name);
+        ok = false;
+    }
+    self->settings->secret |= secret;
+    self->settings->complete &= ok;
+    if (ok)
+        *setting = read;
+    return ok;
+}
+
+static void add_item(binding *self, slot *target, hr_value *value)
+{
+    hr_setting *item = &target->items[target->item_count];
+    if (!read_one(self, target, value, item))
+        return;
+    if (value && target->property->type == HR_PROPERTY_EXPRESSION_MAP)
+        item->key = hr_builder_copy(self->builder, value->key);
+    target->places[target->item_count++] = value ? value->place : (hr_place){0};
+    target->value = target->items[0];
+}
+
+/* A lone value is a list of one. */
+static void read_items(binding *self, slot *target)
+{
+    hr_value *source = target->source;
+    bool is_map = target->property->type == HR_PROPERTY_EXPRESSION_MAP;
+    if (is_map && !hr_value_expect_map(source, "names and expressions", self->builder->problems))
+        return;
+    bool several = is_map || (source && source->kind == HR_VALUE_LIST);
+    size_t capacity = 1;
+    HR_EACH_VALUE(child, source)
+        capacity++;
+    target->items = HR_ARENA_ARRAY(self->builder->arena, hr_setting, capacity);
+    target->places = HR_ARENA_ARRAY(self->builder->arena, hr_place, capacity);
+    if (!several) {
+        add_item(self, target, source);
+        return;
+    }
+    HR_EACH_VALUE(child, source) {
+        if (is_map && !*child->key)
+            hr_report(self->builder->problems, HR_ERROR, child->place, "%s has an empty name",
+                      target->property->name);
+        add_item(self, target, child);
+    }
+}
+
+static void read_slot(binding *self, slot *target, hr_place owner)
+{
+    const hr_property *property = target->property;
+    const hr_value *source = target->source;
+    bool has_items = property->type == HR_PROPERTY_TEXT_LIST ||
+                     property->type == HR_PROPERTY_INTEGER_LIST ||
+                     property->type == HR_PROPERTY_EXPRESSION_MAP;
+    bool hollow = source && has_items && source->kind != HR_VALUE_TEXT && !source->first;
+    if (property->required && (!source || hollow) && !property->fallback) {
+        if (!holds(self->misspelt, property->name))
+            hr_report(self->builder->problems, HR_ERROR, source ? source->place : owner,
+                      "%s needs a value for \"%s\"", self->owner, property->name);
+        return;
+    }
+    if (!source && !property->fallback)
+        return;
+    if (has_items)
+        read_items(self, target);
+    else
+        read_one(self, target, target->source, &target->value);
+}
+
+static hr_settings *new_settings(hr_arena *arena, const hr_property *const *tables)
+{
+    hr_settings *settings = HR_ARENA_ARRAY(arena, hr_settings, 1);
+    *settings = (hr_settings){.complete = true};
+    size_t count = 0;
+    for (const hr_property *const *table = tables; *table; table++)
+        for (const hr_property *property = *table; property->name; property++)
+            count++;
+    settings->slots = HR_ARENA_ARRAY(arena, slot, count);
+    for (const hr_property *const *table = tables; *table; table++)
+        for (const hr_property *property = *table; property->name; property++)
+            settings->slots[settings->count++] = (slot){property, table == tables};
+    return settings;
+}
+
+hr_settings *hr_settings_bind(hr_builder *builder, const hr_value *map, const char *owner,
+                              const hr_property *const *tables)
+{
+    size_t errors = hr_problems_errors(builder->problems);
+    hr_settings *settings = new_settings(builder->arena, tables);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) misspelt = g_ptr_array_new();
+    binding self = {builder, settings, owner, names, misspelt};
+    list_names(&self);
+    match_keys(&self, map, NULL);
+    for (size_t i = 0; i < settings->count; i++)
+        read_slot(&self, &settings->slots[i], map->place);
+    settings->complete &= hr_problems_errors(builder->problems) == errors;
+    return settings;
+}

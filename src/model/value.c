@@ -1,0 +1,216 @@
+#include "model/value.h"
+
+#include "base/units.h"
+#include "clients/storage.h"
+#include "expr/expr.h"
+
+#include <inttypes.h>
+
+typedef struct reading {
+    hr_builder *builder;
+    const hr_property *property;
+    hr_value *value;
+    hr_place place;
+    bool secret;
+} reading;
+
+/* A cause may quote any part of the value, so none is given for a value that holds a secret. */
+static bool refuse(const reading *self, hr_severity severity, const char *cause)
+{
+    if (self->secret)
+        hr_report(self->builder->problems, severity, self->place,
+                  "%s: \"%s\" is not valid once its secret is filled in; the cause is withheld, "
+                  "as it could show the secret",
+                  self->property->name, self->value->text);
+    else
+        hr_report(self->builder->problems, severity, self->place, "%s: %s", self->property->name,
+                  cause);
+    return false;
+}
+
+static bool read_choice(const reading *self, hr_setting *setting)
+{
+    const char *const *choices = self->property->choices;
+    for (int64_t i = 0; choices[i]; i++) {
+        if (g_ascii_strcasecmp(choices[i], setting->text) == 0) {
+            setting->text = choices[i];
+            setting->number = i;
+            return true;
+        }
+    }
+    if (self->secret)
+        return refuse(self, HR_ERROR, NULL);
+    hr_report_unknown(self->builder->problems, HR_ERROR, self->place, setting->text, choices,
+                      "%s: \"%s\" is not one of the choices", self->property->name, setting->text);
+    return false;
+}
+
+static bool parse_boolean(const char *text, int64_t *number, hr_error *error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (g_ascii_strcasecmp(words[i], text) == 0) {
+            *number = (int64_t)(i % 2);
+            return true;
+        }
+    }
+    return hr_fail(error, "\"%s\" is neither true nor false", text);
+}
+
+static bool parse_integer(const char *text, int64_t *number, hr_error *error)
+{
+    g_autoptr(GString) digits = g_string_new(NULL);
+    for (const char *at = text; *at; at++)
+        if (*at != '_')
+            g_string_append_c(digits, *at);
+    g_autoptr(GError) failure = NULL;
+    gint64 parsed = 0;
+    if (g_ascii_string_to_signed(g_strstrip(digits->str), 10, INT64_MIN + 1, INT64_MAX, &parsed,
+                                 &failure)) {
+        *number = parsed;
+        return true;
+    }
+    if (failure->code == G_NUMBER_PARSER_ERROR_OUT_OF_BOUNDS)
+        return hr_fail(error, "%s is too large", text);
+    return hr_fail(error, "\"%s\" is not a whole number; write only digits, as in 50000", text);
+}
+
+static char *format_integer(int64_t number)
+{
+    return g_strdup_printf("%" PRId64, number);
+}
+
+static char *format_size(int64_t bytes)
+{
+    return hr_format_size((uint64_t)bytes);
+}
+
+static bool read_number(const reading *self, hr_setting *setting,
+                        bool (*parse)(const char *, int64_t *, hr_error *),
+                        char *(*format)(int64_t))
+{
+    const hr_property *property = self->property;
+    hr_error error;
+    if (!parse(setting->text, &setting->number, &error))
+        return refuse(self, HR_ERROR, error.message);
+    bool low = setting->number < property->minimum;
+    if (!low && (property->maximum == 0 || setting->number <= property->maximum))
+        return true;
+    g_autofree char *limit = format(low ? property->minimum : property->maximum);
+    hr_fail(&error, "%s is out of range; the %s is %s", setting->text, low ? "least" : "most",
+            limit);
+    return refuse(self, HR_ERROR, error.message);
+}
+
+static bool read_expression(const reading *self, hr_setting *setting)
+{
+    hr_error error;
+    hr_expr *expr = hr_expr_compile(setting->text, &error);
+    if (!expr)
+        return refuse(self, HR_ERROR, error.message);
+    g_ptr_array_add(self->builder->expressions, expr);
+    setting->expr = expr;
+    return true;
+}
+
+/* `text` gets the redirected location. In `unsubstituted` text, a "#{" has to be escaped too. */
+static bool redirect(const reading *self, const char **text, bool unsubstituted, hr_arena *arena,
+                     hr_error *error)
+{
+    hr_redirect to;
+    if (!hr_redirect_location(&self->builder->options->redirection, *text, &to, error))
+        return false;
+    g_autofree char *start = to.start;
+    if (start) {
+        g_autofree char *quoted = hr_expr_quote(start);
+        g_autofree char *escaped = hr_escape_parameters(quoted);
+        *text = hr_arena_printf(arena, "%s%s", unsubstituted ? escaped : quoted, to.rest);
+    }
+    return true;
+}
+
+/* An export shows the redirection without showing any parameter's value. */
+static void note_redirection(const reading *self)
+{
+    const char *text = self->value->text;
+    hr_error ignored;
+    if (redirect(self, &text, true, self->builder->definition->arena, &ignored) &&
+        text != self->value->text)
+        self->value->redirected = text;
+}
+
+static bool read_location(const reading *self, hr_setting *setting)
+{
+    hr_error error;
+    if (!*setting->text)
+        return refuse(self, HR_ERROR, "the location is empty; write a path or a URL");
+    if (!redirect(self, &setting->text, false, self->builder->arena, &error))
+        return refuse(self, HR_ERROR, error.message);
+    if (self->value)
+        note_redirection(self);
+    if (!read_expression(self, setting))
+        return false;
+    if (!hr_location_has_scheme(setting->text) || hr_storage_for(setting->text, &error))
+        return true;
+    const char *scheme = g_uri_peek_scheme(setting->text);
+    hr_report(self->builder->problems, self->builder->missing, self->place,
+              "%s: Headrace cannot reach %s%s; run with --local DIR to keep the files in a local "
+              "folder, or with --map FROM=TO to rewrite the address",
+              self->property->name, self->secret ? "this kind of address" : scheme,
+              self->secret ? "" : ":// yet");
+    return false;
+}
+
+static bool read_typed(const reading *self, hr_setting *setting)
+{
+    switch (self->property->type) {
+    case HR_PROPERTY_TEXT:
+        return true;
+    case HR_PROPERTY_CHOICE:
+    case HR_PROPERTY_TEXT_LIST:
+        return !self->property->choices || read_choice(self, setting);
+    case HR_PROPERTY_BOOLEAN:
+        return read_number(self, setting, parse_boolean, format_integer);
+    case HR_PROPERTY_INTEGER:
+    case HR_PROPERTY_INTEGER_LIST:
+        return read_number(self, setting, parse_integer, format_integer);
+    case HR_PROPERTY_DURATION:
+        return read_number(self, setting, hr_parse_duration, hr_format_duration);
+    case HR_PROPERTY_SIZE:
+        return read_number(self, setting, hr_parse_size, format_size);
+    case HR_PROPERTY_EXPRESSION:
+    case HR_PROPERTY_EXPRESSION_MAP:
+        return read_expression(self, setting);
+    case HR_PROPERTY_LOCATION:
+        return read_location(self, setting);
+    }
+    g_assert_not_reached();
+}
+
+bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value *value,
+                     hr_setting *setting, bool *secret)
+{
+    reading self = {builder, property, value,
+                    value ? value->place : builder->definition->root->place};
+    if (!value) {
+        setting->text = property->fallback;
+        return read_typed(&self, setting);
+    }
+    bool expression = property->type == HR_PROPERTY_EXPRESSION ||
+                      property->type == HR_PROPERTY_EXPRESSION_MAP ||
+                      property->type == HR_PROPERTY_LOCATION;
+    hr_substituted filled = hr_substitute(builder->parameters, value->text, expression, self.place);
+    g_autofree char *text = filled.text;
+    if (!text)
+        return false;
+    *secret |= self.secret = filled.secret;
+    if (property->secret && !filled.secret) {
+        hr_report(builder->problems, HR_ERROR, self.place,
+                  "%s must not be written in the definition; declare it under \"secrets\" and "
+                  "write \"#{name}\" here",
+                  property->name);
+        return false;
+    }
+    setting->text = hr_builder_copy(builder, text);
+    return read_typed(&self, setting);
+}

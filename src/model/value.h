@@ -1,0 +1,10 @@
+/* Reading one value as its property's type. */
+#pragma once
+
+#include "model/builder.h"
+
+/* Fills in `setting` from text in the definition or, if `value` is NULL, from the default.
+ * Returns false if the value is wrong or has yet to be supplied; either has been reported.
+ * `secret` is set if the value holds one. */
+bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value *value,
+                     hr_setting *setting, bool *secret);
