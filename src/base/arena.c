@@ -83,7 +83,7 @@ void hr_arena_charge(hr_arena *arena, atomic_size_t *meter)
 static region *add_region(hr_arena *arena, size_t size)
 {
     region *added = g_malloc(sizeof *added + size);
-    *added = (block){.next = arena->regions};
+    *added = (region){.next = arena->regions};
     arena->regions = added;
     arena->size += sizeof *added + size;
     return added;
