@@ -25,7 +25,7 @@ typedef struct hr_storage {
     /* Fails if the file exists. */
     hr_writer *(*create)(const char *file, hr_error *error);
     bool (*append)(hr_writer *writer, hr_bytes bytes, hr_error *error);
-    /* Makes the files and their names durable. A writer that failed once fails ever after. */
+    /* Makes the files and their names durable. Once it has failed for a writer, it always will. */
     bool (*sync)(hr_writer *const *writers, size_t count, hr_error *error);
     void (*close)(hr_writer *writer);
 } hr_storage;

@@ -1,0 +1,45 @@
+#include "clients/storage.h"
+
+#include "clients/storage_local.h"
+
+/* A colon alone does not make a URL: "logs:old/a" is a folder. */
+static bool is_url(const char *location)
+{
+    const char *scheme = g_uri_peek_scheme(location);
+    return scheme && location[strlen(scheme) + 1] == '/';
+}
+
+/* The path of a local location, or NULL. */
+static const char *local_path(const char *location)
+{
+    static const char *const prefixes[] = {"file://localhost/", "file:///", "file:/"};
+    if (!is_url(location))
+        return location;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        if (g_ascii_strncasecmp(location, prefixes[i], length) == 0 && location[length] != '/')
+            return location + length - 1;
+    }
+    return NULL;
+}
+
+const hr_storage *hr_storage_for(const char *location, hr_error *error)
+{
+    if (local_path(location))
+        return &hr_local_storage;
+    if (strcmp(g_uri_peek_scheme(location), "file") == 0)
+        hr_fail(error, "a file: URL cannot name a host; write file:///PATH");
+    else
+        hr_fail(error, "%s storage is not supported, only local files",
+                g_uri_peek_scheme(location));
+    return NULL;
+}
+
+char *hr_storage_resolve(const char *location)
+{
+    const char *path = local_path(location);
+    if (!path || g_path_is_absolute(path))
+        return g_strdup(path ? path : location);
+    g_autofree char *here = g_get_current_dir();
+    return g_strconcat(here, "/", path, NULL);
+}

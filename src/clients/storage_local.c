@@ -1,0 +1,116 @@
+/* Storage on the local disk. */
+#include "clients/storage_local.h"
+
+#include "base/disk.h"
+
+#include <pthread.h>
+
+/* Sending bytes to the disk as they come leaves little for a sync to wait for. */
+enum {
+    WRITE_BEHIND = 2 << 20
+};
+
+struct hr_writer {
+    hr_file *file;
+    uint64_t size, size_sent; /* the appending thread's */
+
+    /* The kernel reports a lost write to one sync only, so syncs take turns and remember. */
+    pthread_mutex_t sync_lock;
+    hr_error *failure;
+    bool name_is_durable;
+};
+
+static bool local_make_folders(const char *folder, hr_error *error)
+{
+    return hr_disk_make_folders(folder, false, error);
+}
+
+static bool local_size(const char *path, uint64_t *size, hr_error *error)
+{
+    g_autoptr(hr_file) file = hr_file_open(path, HR_OPEN_READ, error);
+    return file && hr_file_size(file, size, error);
+}
+
+static bool local_truncate(const char *path, uint64_t size, hr_error *error)
+{
+    g_autoptr(hr_file) file = hr_file_open(path, HR_OPEN_WRITE, error);
+    return file && hr_file_truncate(file, size, error) && hr_file_sync(file, error);
+}
+
+static bool local_rename(const char *from, const char *to, hr_error *error)
+{
+    return hr_disk_rename(from, to, false, error);
+}
+
+static hr_writer *local_create(const char *path, hr_error *error)
+{
+    hr_file *file = hr_file_open(path, HR_OPEN_NEW, error);
+    if (!file)
+        return NULL;
+    hr_writer *writer = g_new0(hr_writer, 1);
+    writer->file = file;
+    pthread_mutex_init(&writer->sync_lock, NULL);
+    return writer;
+}
+
+static bool local_append(hr_writer *writer, hr_bytes bytes, hr_error *error)
+{
+    if (!hr_file_write(writer->file, bytes, writer->size, error))
+        return false;
+    writer->size += bytes.size;
+    if (writer->size - writer->size_sent >= WRITE_BEHIND) {
+        hr_file_start_sync(writer->file);
+        writer->size_sent = writer->size;
+    }
+    return true;
+}
+
+static bool sync_writer(hr_writer *writer, GHashTable *synced_folders, hr_error *error)
+{
+    pthread_mutex_lock(&writer->sync_lock);
+    if (writer->failure)
+        *error = *writer->failure;
+    else if (hr_file_sync(writer->file, error) &&
+             (writer->name_is_durable ||
+              hr_disk_sync_name(hr_file_path(writer->file), synced_folders, error)))
+        writer->name_is_durable = true;
+    else
+        writer->failure = g_memdup2(error, sizeof *error);
+    bool synced = !writer->failure;
+    pthread_mutex_unlock(&writer->sync_lock);
+    return synced;
+}
+
+static bool local_sync(hr_writer *const *writers, size_t count, hr_error *error)
+{
+    /* Started together, the files share the file system's own commit. */
+    for (size_t i = 1; i < count; i++)
+        hr_file_start_sync(writers[i]->file);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (!sync_writer(writers[i], folders, error))
+            return false;
+    return true;
+}
+
+static void local_close(hr_writer *writer)
+{
+    hr_file_close(writer->file);
+    pthread_mutex_destroy(&writer->sync_lock);
+    g_free(writer->failure);
+    g_free(writer);
+}
+
+const hr_storage hr_local_storage = {
+    .make_folders = local_make_folders,
+    .list = hr_disk_list,
+    .size = local_size,
+    .truncate = local_truncate,
+    .rename = local_rename,
+    .remove = hr_disk_remove,
+    .sync_folder = hr_disk_sync_folder,
+    .create = local_create,
+    .append = local_append,
+    .sync = local_sync,
+    .close = local_close,
+};
