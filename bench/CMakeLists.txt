@@ -1,0 +1,5 @@
+add_library(lines OBJECT lines.c)
+foreach(tool loadgen verify)
+  add_executable(${tool} ${tool}.c)
+  target_link_libraries(${tool} PRIVATE lines)
+endforeach()
