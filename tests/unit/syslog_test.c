@@ -208,6 +208,33 @@ static void timestamps_agree_with_glib(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_line_reads_the_same_alone_as_in_a_batch(void **state G_GNUC_UNUSED)
+{
+    static const char *const parts[] = {"host ", "::1 ", "app", "[1]", ":", ": ", " ", "\t", "x"};
+    enum {
+        COUNT = 20000
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(514);
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    hr_bytes *lines = HR_ARENA_ARRAY(arena, hr_bytes, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        const char *line = i % 2 ? "<13>" STAMP " " : "<13>" STAMP " a-long-name";
+        for (int left = g_rand_int_range(random, 0, 7); left > 0; left--)
+            line = hr_arena_printf(arena, "%s%s", line,
+                                   parts[g_rand_int_range(random, 0, G_N_ELEMENTS(parts))]);
+        lines[i] = hr_bytes_of(line);
+    }
+    g_autofree hr_bytes *contents = g_memdup2(lines, COUNT * sizeof *lines);
+    hr_syslog_options options = options_for(&hr_syslog_standard, 0);
+    hr_syslog_columns batch = hr_syslog_parse_lines(&options, 0, contents, COUNT, arena);
+    for (size_t i = 0; i < COUNT; i++) {
+        hr_syslog_columns one = hr_syslog_parse_lines(&options, 0, &lines[i], 1, arena);
+        g_autofree char *alone = describe(options.dialect, &one, 0, lines[i], arena);
+        g_autofree char *together = describe(options.dialect, &batch, i, contents[i], arena);
+        assert_string_equal(together, alone);
+    }
+}
+
 static void columns_that_agree_stay_constant(void **state G_GNUC_UNUSED)
 {
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
@@ -231,6 +258,7 @@ int main(void)
         cmocka_unit_test(agrees_with_flume),
         cmocka_unit_test(agrees_with_flume_multiport),
         cmocka_unit_test(timestamps_agree_with_glib),
+        cmocka_unit_test(a_line_reads_the_same_alone_as_in_a_batch),
         cmocka_unit_test(columns_that_agree_stay_constant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

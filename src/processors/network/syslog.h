@@ -21,6 +21,7 @@ typedef struct hr_syslog_message {
     hr_bytes fields[HR_SYSLOG_FIELDS];
     hr_bytes body;               /* missing if the content is the whole line */
     int64_t priority, timestamp; /* or HR_NO_INTEGER */
+    bool header_decides;         /* any other body behind this header would give the same fields */
 } hr_syslog_message;
 
 /* One way to read syslog, and its names for what it finds. */
@@ -68,8 +69,11 @@ static inline bool hr_syslog_take_priority(hr_bytes *rest, size_t digits,
 
 static inline void hr_syslog_forget(hr_syslog_message *message)
 {
-    /* Copying is several times quicker than the string instruction that zeroing compiles to. */
-    static const hr_syslog_message nothing = {.priority = HR_NO_INTEGER,
-                                              .timestamp = HR_NO_INTEGER};
-    *message = nothing;
+    /* Unrolled, this is much quicker than the string instruction that clears a whole struct. */
+#pragma GCC unroll 16
+    for (size_t i = 0; i < HR_SYSLOG_FIELDS; i++)
+        message->fields[i] = (hr_bytes){0};
+    message->body = (hr_bytes){0};
+    message->priority = message->timestamp = HR_NO_INTEGER;
+    message->header_decides = false;
 }

@@ -20,7 +20,7 @@ static void mark_invalid(hr_syslog_message *message)
 
 static bool skip_space(hr_bytes *rest)
 {
-    return rest->size > 0 && rest->data[0] && strchr(" \t\n\v\f\r", rest->data[0]) &&
+    return rest->size > 0 && (g_ascii_isspace(rest->data[0]) || rest->data[0] == '\v') &&
            hr_skip(rest, rest->data[0]);
 }
 
@@ -80,7 +80,8 @@ static bool match_header(hr_syslog_clock *clock, hr_bytes rest, hr_syslog_messag
     return true;
 }
 
-static void parse(hr_syslog_clock *clock, hr_bytes line, hr_syslog_message *message)
+__attribute__((flatten)) static void parse(hr_syslog_clock *clock, hr_bytes line,
+                                           hr_syslog_message *message)
 {
     if (!hr_syslog_take_priority(&line, 3, message)) {
         mark_invalid(message);
@@ -158,7 +159,8 @@ static bool take_multiport_header(hr_syslog_clock *clock, hr_bytes *rest,
     return message->fields[HR_SYSLOG_HOST].data != NULL;
 }
 
-static void parse_multiport(hr_syslog_clock *clock, hr_bytes line, hr_syslog_message *message)
+__attribute__((flatten)) static void parse_multiport(hr_syslog_clock *clock, hr_bytes line,
+                                                     hr_syslog_message *message)
 {
     if (!take_multiport_header(clock, &line, message))
         mark_invalid(message);

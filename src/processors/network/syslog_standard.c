@@ -142,6 +142,7 @@ static void parse_rfc3164(hr_syslog_clock *clock, hr_bytes rest, hr_syslog_messa
     if (take_stamp(&header, stamp, message)) {
         take_host_and_tag(&header, message);
         message->body = header;
+        message->header_decides = message->fields[HR_SYSLOG_APP].data && header.data[-1] == ' ';
     } else if (stamp.size == 0) {
         /* With no header at all, "ERROR: no space" is a message: only a pid marks a tag. */
         size_t size = name_size(rest);
@@ -151,7 +152,9 @@ static void parse_rfc3164(hr_syslog_clock *clock, hr_bytes rest, hr_syslog_messa
     }
 }
 
-static void parse(hr_syslog_clock *clock, hr_bytes line, hr_syslog_message *message)
+/* Flattened, so that the place in the line stays in registers. */
+__attribute__((flatten)) static void parse(hr_syslog_clock *clock, hr_bytes line,
+                                           hr_syslog_message *message)
 {
     int64_t priority = HR_NO_INTEGER;
     if (hr_syslog_take_priority(&line, 3, message) && message->priority <= MAX_PRIORITY) {

@@ -20,7 +20,7 @@ static inline bool has_shape(hr_bytes text, const char *shape)
 }
 
 /* Adds the ":ss" and any fraction that follow the minute. */
-static inline hr_stamp add_seconds(hr_stamp stamp, hr_bytes text)
+__attribute__((always_inline)) static inline hr_stamp add_seconds(hr_stamp stamp, hr_bytes text)
 {
     hr_bytes rest = hr_after(text, stamp.size);
     if (!has_shape(rest, ":00"))
