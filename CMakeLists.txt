@@ -38,10 +38,8 @@ target_include_directories(core PUBLIC include src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
-if(commands)
-  add_executable(headrace ${commands})
-  target_link_libraries(headrace PRIVATE core)
-endif()
+add_executable(headrace ${commands})
+target_link_libraries(headrace PRIVATE core)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -60,5 +60,13 @@ char **hr_cli_parse(const hr_cli_syntax *syntax, int argc, char **argv)
         hr_cli_usage_error("%s", error->message);
         return NULL;
     }
+    /* An empty value is most often a shell variable that was not set. */
+    for (const GOptionEntry *option = syntax->options; option->long_name; option++) {
+        if (option->arg == G_OPTION_ARG_FILENAME && !g_strcmp0(*(char **)option->arg_data, "")) {
+            hr_cli_usage_error("the value of --%s is empty", option->long_name);
+            g_strfreev(operands);
+            return NULL;
+        }
+    }
     return operands ? operands : g_new0(char *, 1);
 }

@@ -1,0 +1,114 @@
+/* headrace status: what a running instance is doing. */
+#include "base/units.h"
+#include "cli/client.h"
+#include "cli/options.h"
+#include "cli/table.h"
+
+#include <stdio.h>
+
+static void print_instance(const json_t *status)
+{
+    const json_t *disk = json_object_get(status, "disk");
+    g_autofree char *uptime = hr_format_duration(hr_member_number(status, "uptime_ms"));
+    g_autofree char *used = hr_format_size((uint64_t)hr_member_number(disk, "used"));
+    g_autofree char *budget = hr_format_size((uint64_t)hr_member_number(disk, "budget"));
+    printf("%s, up %s; %lld commits; queues use %s of a %s disk budget\n",
+           hr_member_text(status, "state"), uptime, hr_member_number(status, "commits"), used,
+           budget);
+    if (hr_member_text(disk, "problem")) {
+        hr_table *table = hr_table_new("ll");
+        hr_table_add_texts(table, "DISK PROBLEM:", hr_member_text(disk, "problem"), NULL);
+        hr_table_finish(table);
+    }
+}
+
+/* Its problem, and those of its own counters that have counted anything. */
+static GString *processor_notes(const json_t *processor)
+{
+    GString *notes = g_string_new(hr_member_text(processor, "problem"));
+    const char *name;
+    json_t *count;
+    json_object_foreach(json_object_get(processor, "counters"), name, count)
+        if (json_integer_value(count) != 0)
+            g_string_append_printf(notes, "%s%s=%lld", notes->len ? " " : "", name,
+                                   json_integer_value(count));
+    return notes;
+}
+
+static void print_processors(const json_t *processors)
+{
+    static const char *const texts[] = {"flow", "name", "type", "state"};
+    static const char *const numbers[] = {"in", "out", "discarded", "dead_lettered"};
+    hr_table *table = hr_table_new("llllrrrrl");
+    hr_table_add_texts(table, "FLOW", "PROCESSOR", "TYPE", "STATE", "IN", "OUT", "DISCARDED",
+                       "DEAD", "NOTES", NULL);
+    size_t index;
+    json_t *processor;
+    json_array_foreach(processors, index, processor) {
+        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+            hr_table_add_text(table, hr_member_text(processor, texts[i]));
+        for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+            hr_table_add_number(table, hr_member_number(processor, numbers[i]));
+        g_autoptr(GString) notes = processor_notes(processor);
+        hr_table_add_text(table, notes->str);
+    }
+    hr_table_finish(table);
+}
+
+static const char *queue_note(const json_t *queue)
+{
+    if (hr_member_is_true(queue, "orphaned"))
+        return "no longer in the definition; its data is kept";
+    return hr_member_is_true(queue, "full") ? "full" : "";
+}
+
+static void print_queues(const json_t *queues)
+{
+    hr_table *table = hr_table_new("llrrrl");
+    hr_table_add_texts(table, "FLOW", "QUEUE", "COUNT", "SIZE", "HELD", "NOTES", NULL);
+    size_t index;
+    json_t *queue;
+    json_array_foreach(queues, index, queue) {
+        hr_table_add_text(table, hr_member_text(queue, "flow"));
+        hr_table_add_text(table, hr_member_text(queue, "name"));
+        hr_table_add_number(table, hr_member_number(queue, "count"));
+        hr_table_add_size(table, hr_member_number(queue, "bytes"));
+        hr_table_add_number(table, hr_member_number(queue, "held"));
+        hr_table_add_text(table, queue_note(queue));
+    }
+    hr_table_finish(table);
+}
+
+int hr_command_status(int argc, char **argv)
+{
+    g_autofree char *data = NULL;
+    gboolean as_json = false;
+    const GOptionEntry options[] = {
+        HR_DATA_OPTION(&data),
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the API's reply"},
+        {0},
+    };
+    const hr_cli_syntax syntax = {
+        .summary = "Shows a running instance's processors and queues.",
+        .options = options,
+    };
+    g_auto(GStrv) operands = hr_cli_parse(&syntax, argc, argv);
+    if (!operands)
+        return HR_EXIT_USAGE;
+    if (operands[0])
+        return hr_cli_usage_error("unexpected \"%s\"; name a data folder with --data", operands[0]);
+
+    g_autoptr(json_t) status = hr_client_call(data, "GET", "/status");
+    if (!status)
+        return EXIT_FAILURE;
+    if (as_json) {
+        hr_client_print_json(status);
+        return EXIT_SUCCESS;
+    }
+    print_instance(status);
+    putchar('\n');
+    print_processors(json_object_get(status, "processors"));
+    putchar('\n');
+    print_queues(json_object_get(status, "queues"));
+    return EXIT_SUCCESS;
+}
