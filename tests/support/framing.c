@@ -42,7 +42,8 @@ char *transcribe_stream(hr_framing rules, hr_bytes stream, hr_flaw ending, size_
         }
         /* Each read's memory goes before the next, so a sanitizer sees any pointer kept. */
         g_autofree char *copy = g_memdup2(stream.data + at, size);
-        g_autoptr(hr_arena) arena = frames.arena = hr_arena_new(NULL);
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        frames.arena = arena;
         completed += size > 0 ? hr_framer_feed(&framer, &frames, (hr_bytes){copy, size})
                               : hr_framer_end(&framer, &frames, ending);
         transcribe_frames(&frames, lines, pieces);

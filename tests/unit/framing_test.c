@@ -64,7 +64,8 @@ static void eviction_keeps_the_stream_in_step(void **state G_GNUC_UNUSED)
     g_autoptr(GString) result = g_string_new("");
     hr_frames frames;
     hr_frames_init(&frames, syslog, 0);
-    g_autoptr(hr_arena) arena = frames.arena = hr_arena_new(NULL);
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    frames.arena = arena;
     hr_framer framer = {0};
     assert_int_equal(hr_framer_feed(&framer, &frames, hr_bytes_of("6 <1>a")), 0);
     hr_framer_evict(&framer, &frames);
@@ -80,7 +81,8 @@ static void a_datagram_is_one_line(void **state G_GNUC_UNUSED)
     g_autoptr(GString) result = g_string_new("");
     hr_frames frames;
     hr_frames_init(&frames, (hr_framing){.max_line = 6, .syslog = true}, 0);
-    g_autoptr(hr_arena) arena = frames.arena = hr_arena_new(NULL);
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    frames.arena = arena;
     const hr_bytes datagrams[] = {{"a\nb\n", 4}, {"c\n\0", 3},  {"d\r\n", 3},
                                   {"", 0},       {"4 <1>e", 6}, {"1234567", 7}};
     for (size_t i = 0; i < G_N_ELEMENTS(datagrams); i++)

@@ -133,6 +133,8 @@ static bool take_multiport_stamp(hr_syslog_clock *clock, hr_bytes *rest, hr_sysl
         return take_fixed_stamp(rest, stamp.size > 0 ? stamp.size : BSD_STAMP, message);
     }
     hr_bytes word = hr_take_word(rest);
+    if (!word.data)
+        return false;
     hr_stamp stamp = hr_read_iso_stamp(clock, word);
     if (!stamp.valid || word.size == stamp.seconds_end)
         return false;
