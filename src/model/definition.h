@@ -4,6 +4,10 @@
 
 #include "model/problems.h"
 
+enum {
+    HR_MAX_NODES = 10000 /* processors and Queues in one definition */
+};
+
 typedef enum hr_value_kind {
     HR_VALUE_EMPTY, /* a key with nothing after it */
     HR_VALUE_TEXT,
@@ -14,9 +18,10 @@ typedef enum hr_value_kind {
 typedef struct hr_value {
     hr_value_kind kind;
     hr_place place;
-    const char *key;               /* in a map */
-    const char *text;              /* UTF-8, with #{name} for a parameter */
-    const char *redirected;        /* a location's text after --map and --local, if they apply */
+    bool faulty;            /* its front door has reported it, so validation passes over it */
+    const char *key;        /* in a map */
+    const char *text;       /* UTF-8, with #{name} for a parameter */
+    const char *redirected; /* a location's text after --map and --local, if they apply */
     struct hr_value *first, *last; /* of a list or map; several values may share them */
     struct hr_value *next;
 } hr_value;

@@ -121,7 +121,7 @@ static bool connect_inputs(graph *self, vertex *to)
 
 static size_t written_inputs(const hr_value *from)
 {
-    size_t count = from && from->kind != HR_VALUE_LIST;
+    size_t count = from && (from->kind != HR_VALUE_LIST || from->faulty);
     if (!count)
         HR_EACH_VALUE(item, from)
             count++;
@@ -137,7 +137,7 @@ static void connect_vertex(graph *self, vertex *to)
     if (node->settings)
         hr_setting_items(node->settings, "from", &readable);
     bool is_source = node->processor.type && node->processor.type->flags & (HR_SOURCE | HR_TIMED);
-    self->uncertain |= readable < written || (node->settings && !is_source && !written);
+    self->uncertain |= readable < written || (!is_source && !written);
     if (!node->settings)
         return;
 
@@ -187,6 +187,8 @@ static void check_outputs(graph *self, const vertex *from)
 void hr_build_flow(hr_builder *builder, const hr_value *flow)
 {
     hr_check_name(builder, flow, "flow");
+    if (flow->faulty)
+        return;
     if (flow->kind == HR_VALUE_EMPTY || (flow->kind == HR_VALUE_MAP && !flow->first))
         hr_report(builder->problems, HR_ERROR, flow->place,
                   "flow \"%s\" is empty; indent its processors under it", flow->key);

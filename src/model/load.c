@@ -7,10 +7,6 @@
 #include "model/source.h"
 #include "model/yaml.h"
 
-enum {
-    MAX_NODES = 10000 /* processors and Queues in one definition */
-};
-
 typedef struct owned_plan {
     hr_plan plan;
     hr_builder parts;
@@ -59,9 +55,9 @@ static void read_flows(owned_plan *self, const hr_value *flows)
     HR_EACH_VALUE(flow, flows) {
         HR_EACH_VALUE(node, flow)
             nodes++;
-        if (nodes > MAX_NODES) {
+        if (nodes > HR_MAX_NODES) {
             hr_report(builder->problems, HR_ERROR, flow->place,
-                      "the file has more than the limit of %d processors and Queues", MAX_NODES);
+                      "the file has more than the limit of %d processors and Queues", HR_MAX_NODES);
             return;
         }
         const hr_value *earlier = g_hash_table_lookup(self->flows, flow->key);

@@ -200,6 +200,8 @@ hr_node hr_read_node(hr_builder *builder, const char *flow, const hr_value *sour
         hr_report(builder->problems, HR_ERROR, source->place,
                   "every flow already has a queue named \"%s\"; choose another name", source->key);
 
+    if (source->faulty)
+        return node;
     const hr_value *name = hr_value_find(source, "type");
     if (!name || name->kind != HR_VALUE_TEXT) {
         hr_report(builder->problems, HR_ERROR, source->place,

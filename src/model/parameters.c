@@ -177,8 +177,8 @@ static char *read_secret_file(hr_parameters *self, const hr_value *declared, con
     hr_error error;
     g_autoptr(GString) bytes = hr_read_source(path, &error);
     if (!bytes) {
-        hr_report(self->problems, self->missing, declared->place, "secret \"%s\": %s",
-                  declared->key, error.message);
+        hr_report(self->problems, self->missing, declared->place, "secret \"%s\": %s: %s",
+                  declared->key, path, error.message);
         return NULL;
     }
     char *text = hr_decode_source(path, (hr_bytes){bytes->str, bytes->len}, self->problems);

@@ -138,6 +138,8 @@ static void match_keys(binding *self, const hr_value *map, const char *group)
 static bool expect_text(binding *self, const slot *target, const hr_value *value)
 {
     const char *name = value->key ? value->key : target->property->name;
+    if (value->faulty)
+        return false;
     if (value->kind == HR_VALUE_EMPTY)
         hr_report(self->builder->problems, HR_ERROR, value->place,
                   "%s has no value; give it one, write \"\" for empty text, or remove it", name);
@@ -210,6 +212,10 @@ static void read_slot(binding *self, slot *target, hr_place owner)
     bool has_items = property->type == HR_PROPERTY_TEXT_LIST ||
                      property->type == HR_PROPERTY_INTEGER_LIST ||
                      property->type == HR_PROPERTY_EXPRESSION_MAP;
+    if (source && source->faulty) {
+        self->settings->complete = false;
+        return;
+    }
     bool hollow = source && has_items && source->kind != HR_VALUE_TEXT && !source->first;
     if (property->required && (!source || hollow) && !property->fallback) {
         if (!holds(self->misspelt, property->name))

@@ -8,7 +8,7 @@ GString *hr_read_source(const char *path, hr_error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
-        hr_fail_errno(error, errno, "cannot open %s", path);
+        hr_fail_errno(error, errno, "cannot open the file");
         return NULL;
     }
     g_autoptr(GString) bytes = g_string_new(NULL);
@@ -17,9 +17,9 @@ GString *hr_read_source(const char *path, hr_error *error)
     while (bytes->len <= HR_MAX_SOURCE_SIZE && (size = read(fd, block, sizeof block)) > 0)
         g_string_append_len(bytes, block, size);
     if (size < 0)
-        hr_fail_errno(error, errno, "cannot read %s", path);
+        hr_fail_errno(error, errno, "cannot read the file");
     else if (size > 0)
-        hr_fail(error, "%s is larger than the limit of %d MiB", path, HR_MAX_SOURCE_SIZE >> 20);
+        hr_fail(error, "the file is larger than the limit of %d MiB", HR_MAX_SOURCE_SIZE >> 20);
     close(fd);
     return size == 0 ? g_steal_pointer(&bytes) : NULL;
 }

@@ -75,19 +75,17 @@ static bool parse_integer(const char *text, int64_t *number, hr_error *error)
     return hr_fail(error, "\"%s\" is not a whole number; write only digits, as in 50000", text);
 }
 
-static char *format_integer(int64_t number)
+char *hr_format_number(hr_property_type type, int64_t number)
 {
+    if (type == HR_PROPERTY_DURATION)
+        return hr_format_duration(number);
+    if (type == HR_PROPERTY_SIZE)
+        return hr_format_size((uint64_t)number);
     return g_strdup_printf("%" PRId64, number);
 }
 
-static char *format_size(int64_t bytes)
-{
-    return hr_format_size((uint64_t)bytes);
-}
-
 static bool read_number(const reading *self, hr_setting *setting,
-                        bool (*parse)(const char *, int64_t *, hr_error *),
-                        char *(*format)(int64_t))
+                        bool (*parse)(const char *, int64_t *, hr_error *))
 {
     const hr_property *property = self->property;
     hr_error error;
@@ -96,7 +94,8 @@ static bool read_number(const reading *self, hr_setting *setting,
     bool low = setting->number < property->minimum;
     if (!low && (property->maximum == 0 || setting->number <= property->maximum))
         return true;
-    g_autofree char *limit = format(low ? property->minimum : property->maximum);
+    g_autofree char *limit =
+        hr_format_number(property->type, low ? property->minimum : property->maximum);
     hr_fail(&error, "%s is out of range; the %s is %s", setting->text, low ? "least" : "most",
             limit);
     return refuse(self, HR_ERROR, error.message);
@@ -170,14 +169,14 @@ static bool read_typed(const reading *self, hr_setting *setting)
     case HR_PROPERTY_TEXT_LIST:
         return !self->property->choices || read_choice(self, setting);
     case HR_PROPERTY_BOOLEAN:
-        return read_number(self, setting, parse_boolean, format_integer);
+        return read_number(self, setting, parse_boolean);
     case HR_PROPERTY_INTEGER:
     case HR_PROPERTY_INTEGER_LIST:
-        return read_number(self, setting, parse_integer, format_integer);
+        return read_number(self, setting, parse_integer);
     case HR_PROPERTY_DURATION:
-        return read_number(self, setting, hr_parse_duration, hr_format_duration);
+        return read_number(self, setting, hr_parse_duration);
     case HR_PROPERTY_SIZE:
-        return read_number(self, setting, hr_parse_size, format_size);
+        return read_number(self, setting, hr_parse_size);
     case HR_PROPERTY_EXPRESSION:
     case HR_PROPERTY_EXPRESSION_MAP:
         return read_expression(self, setting);

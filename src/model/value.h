@@ -8,3 +8,5 @@
  * `secret` is set if the value holds one. */
 bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value *value,
                      hr_setting *setting, bool *secret);
+/* An integer, duration or size as people read it. The caller frees it. */
+char *hr_format_number(hr_property_type type, int64_t number);

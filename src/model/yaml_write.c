@@ -21,10 +21,11 @@ static void emit(yaml_emitter_t *emitter, yaml_event_t *event, int initialised)
 
 static void emit_scalar(yaml_emitter_t *emitter, const char *text, yaml_scalar_style_t style)
 {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
     yaml_event_t event;
     emit(emitter, &event,
-         yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text,
-                                      (int)strlen(text), true, true, style));
+         yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)valid,
+                                      (int)strlen(valid), true, true, style));
 }
 
 /* The emitter adds the quotes that syntax needs, but not those that keep a word's meaning. */

@@ -1,0 +1,208 @@
+#include "cli/load.h"
+
+#include "import/flume/flume.h"
+#include "import/format.h"
+#include "model/parameters.h"
+#include "model/source.h"
+#include "model/yaml.h"
+#include "processors/builtin.h"
+
+#include <stdio.h>
+
+/* ---- Options ---- */
+
+/* The message does not quote the argument, which may be a password with its key left off. */
+static bool check_pairs(char **pairs, const char *complaint, bool value_needed, GError **error)
+{
+    for (; pairs && *pairs; pairs++) {
+        const char *equals = strchr(*pairs, '=');
+        if (!equals || equals == *pairs || (value_needed && !equals[1])) {
+            g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint);
+            return false;
+        }
+    }
+    return true;
+}
+
+static gboolean check_options(GOptionContext *context, GOptionGroup *group, void *data,
+                              GError **error)
+{
+    (void)context;
+    (void)group;
+    const hr_load_options *options = data;
+    if (options->local && !*options->local) {
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                            "--local takes a folder");
+        return false;
+    }
+    return check_pairs(options->sets, "--set takes KEY=VALUE", false, error) &&
+           check_pairs(options->maps, "--map takes FROM=TO", true, error);
+}
+
+GOptionGroup *hr_load_option_group(hr_load_options *options)
+{
+    const GOptionEntry entries[] = {
+        {"name", 'n', 0, G_OPTION_ARG_FILENAME, &options->name,
+         "Pick the agent in a Flume file that has several", "AGENT"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->sets,
+         "Override a parameter, or a key of a Flume file", "KEY=VALUE"},
+        {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->maps,
+         "Rewrite addresses that start with FROM", "FROM=TO"},
+        {"local", 0, 0, G_OPTION_ARG_FILENAME, &options->local,
+         "Keep HDFS and S3 files under DIR on this machine", "DIR"},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new(
+        "definition", "Reading definitions:", "Show how definitions are read", options, NULL);
+    g_option_group_add_entries(group, entries);
+    g_option_group_set_parse_hooks(group, NULL, check_options);
+    return group;
+}
+
+void hr_load_options_clear(hr_load_options *options)
+{
+    g_free(options->name);
+    g_strfreev(options->sets);
+    g_strfreev(options->maps);
+    g_free(options->local);
+    *options = (hr_load_options){0};
+}
+
+/* ---- Files ---- */
+
+typedef struct loader {
+    hr_problems *problems;
+    hr_flume_options flume;
+    GPtrArray *definitions;
+    bool saw_flume;
+} loader;
+
+static hr_definition *read_native(loader *self, const char *file, const char *text)
+{
+    hr_definition *definition = hr_yaml_read(file, text, self->problems);
+    for (size_t i = 0; definition && i < self->flume.override_count; i++) {
+        hr_override *override = &self->flume.overrides[i];
+        override->used |= hr_override_parameter(definition, override->key, override->value);
+    }
+    return definition;
+}
+
+static hr_definition *read_file(loader *self, const char *file)
+{
+    hr_place place = {file, 0};
+    hr_error error;
+    g_autoptr(GString) bytes = hr_read_source(file, &error);
+    if (!bytes) {
+        hr_report(self->problems, HR_ERROR, place, "%s", error.message);
+        return NULL;
+    }
+    g_autofree char *text =
+        hr_decode_source(file, (hr_bytes){bytes->str, bytes->len}, self->problems);
+    if (!text)
+        return NULL;
+    hr_format format = hr_format_of(file, text);
+    if (format == HR_FORMAT_NATIVE)
+        return read_native(self, file, text);
+    if (format == HR_FORMAT_FLUME) {
+        self->saw_flume = true;
+        return hr_flume_import(file, text, &self->flume, self->problems);
+    }
+    hr_report(self->problems, HR_ERROR, place,
+              "this looks like a file of %s, which is not supported yet; Headrace reads native "
+              "YAML and Flume's files",
+              format == HR_FORMAT_NIFI ? "NiFi" : "AWS Data Pipeline");
+    return NULL;
+}
+
+/* An option that changes nothing is a mistake, and running without it could do harm. */
+static void report_unused_options(const loader *self)
+{
+    if (self->flume.agent && !self->saw_flume)
+        hr_report(self->problems, HR_ERROR, (hr_place){"--name", 0},
+                  "there is no Flume file to pick an agent from; remove the option");
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(1, NULL, true);
+    g_autoptr(GHashTable) secrets = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < self->definitions->len; i++) {
+        const hr_value *root = ((hr_definition *)self->definitions->pdata[i])->root;
+        HR_EACH_VALUE(declared, hr_value_find(root, "parameters"))
+            if (declared->key)
+                g_ptr_array_add(known, (char *)declared->key);
+        HR_EACH_VALUE(declared, hr_value_find(root, "secrets"))
+            if (declared->key)
+                g_hash_table_add(secrets, (char *)declared->key);
+    }
+    for (size_t i = 0; i < self->flume.override_count; i++) {
+        const hr_override *override = &self->flume.overrides[i];
+        hr_place option = {"--set", 0};
+        if (!override->used && g_hash_table_contains(secrets, override->key))
+            hr_report(self->problems, HR_ERROR, option,
+                      "\"%s\" is a secret, and other users can see a command line; set its "
+                      "variable or file instead",
+                      override->key);
+        else if (!override->used)
+            hr_report_unknown(self->problems, HR_ERROR, option, override->key,
+                              (const char *const *)known->pdata, "there is no %s \"%s\"",
+                              self->saw_flume ? "parameter or agent's key" : "parameter",
+                              override->key);
+    }
+}
+
+/* Leaves the definitions in `definitions`. */
+static hr_plan *load(char **files, const hr_load_options *options, hr_purpose purpose,
+                     GPtrArray *definitions)
+{
+    g_autoptr(hr_problems) problems = hr_problems_new();
+    g_auto(GStrv) sets = g_strdupv(options->sets);
+    size_t count = sets ? g_strv_length(sets) : 0;
+    g_autofree hr_override *overrides = g_new0(hr_override, count);
+    for (size_t i = 0; i < count; i++) {
+        char *value = sets[i];
+        overrides[i].key = strsep(&value, "=");
+        overrides[i].value = value;
+    }
+
+    loader self = {problems, {purpose, options->name, overrides, count}, definitions};
+    for (char **file = files; *file; file++) {
+        hr_problems_add_file(problems, *file);
+        hr_definition *definition = read_file(&self, *file);
+        if (definition)
+            g_ptr_array_add(definitions, definition);
+    }
+    if (definitions->len == g_strv_length(files) &&
+        !(self.saw_flume && hr_problems_errors(problems)))
+        report_unused_options(&self);
+    hr_plan_options planning = {
+        .types = hr_builtin_processors,
+        .redirection = {(const char *const *)options->maps, options->local},
+        .checking = purpose != HR_TO_RUN,
+    };
+    hr_plan *plan = hr_plan_build((hr_definition *const *)definitions->pdata, definitions->len,
+                                  &planning, problems);
+    g_autofree char *report = hr_problems_text(problems);
+    fputs(report, stderr);
+    return plan;
+}
+
+static GPtrArray *new_definitions(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)hr_definition_free);
+}
+
+hr_plan *hr_cli_load_plan(char **files, const hr_load_options *options)
+{
+    g_autoptr(GPtrArray) definitions = new_definitions();
+    return load(files, options, HR_TO_RUN, definitions);
+}
+
+hr_plan *hr_cli_check_plan(char **files, const hr_load_options *options)
+{
+    g_autoptr(GPtrArray) definitions = new_definitions();
+    return load(files, options, HR_TO_CHECK, definitions);
+}
+
+hr_definition *hr_cli_load_definition(char *file, const hr_load_options *options)
+{
+    g_autoptr(GPtrArray) definitions = new_definitions();
+    g_autoptr(hr_plan) plan = load((char *[]){file, NULL}, options, HR_TO_EXPORT, definitions);
+    return plan ? g_ptr_array_steal_index(definitions, 0) : NULL;
+}

@@ -1,0 +1,26 @@
+/* Flume's configuration files, translated to a definition with a flow for each agent. */
+#pragma once
+
+#include "model/definition.h"
+
+typedef enum hr_purpose {
+    HR_TO_RUN,
+    HR_TO_CHECK,  /* takes every agent unless one is named */
+    HR_TO_EXPORT, /* environment variables become parameters, and their values stay out */
+} hr_purpose;
+
+typedef struct hr_override {
+    const char *key, *value;
+    bool used; /* set by whichever file has a use for it */
+} hr_override;
+
+typedef struct hr_flume_options {
+    hr_purpose purpose;
+    const char *agent; /* or NULL */
+    hr_override *overrides;
+    size_t override_count;
+} hr_flume_options;
+
+/* `text` comes from hr_decode_source. Returns NULL if there is no agent to translate. */
+hr_definition *hr_flume_import(const char *file, const char *text, const hr_flume_options *options,
+                               hr_problems *problems);

@@ -1,0 +1,9 @@
+/* The parts of the hdfs sink that a table cannot say. */
+#pragma once
+
+#include "import/flume/component.h"
+
+/* The directory and the prefix, with their escapes as expressions. */
+void hr_flume_set_hdfs_names(const hr_flume_component *self);
+/* The compression that the file type and codec ask for. */
+void hr_flume_set_hdfs_format(const hr_flume_component *self);

@@ -1,0 +1,177 @@
+#include "import/flume/component.h"
+
+#define ALL_INTERFACES "0.0.0.0"
+
+enum {
+    NATIVE_MAX_LINE = 1 << 20
+};
+
+static void check_selector(const hr_flume_component *self)
+{
+    const char *type = hr_flume_choice(self, "selector.type", "replicating");
+    if (!type ||
+        HR_FLUME_IS(type, "replicating", "org.apache.flume.channel.ReplicatingChannelSelector"))
+        return;
+    hr_flume_report(self, HR_ERROR, "selector.type",
+                    "the selector \"%s\" is not supported; use replicating, or import the file "
+                    "without it and add a RouteOnAttribute",
+                    hr_flume_written(self, "selector.type"));
+    hr_flume_claim(self, "selector.");
+}
+
+/* Flume cuts or drops a longer line, so its limit can only raise ours. */
+static void raise_line_limit(const hr_flume_component *self, const char *key)
+{
+    const hr_flume_entry *entry = hr_flume_get(self, key);
+    const char *text = entry ? hr_flume_peek(self->config, entry) : NULL;
+    gint64 limit = 0;
+    if (text && g_ascii_string_to_signed(text, 10, NATIVE_MAX_LINE + 1, INT32_MAX, &limit, NULL))
+        hr_flume_set(self, "max_line", hr_flume_text(self, key, NULL).text, key);
+}
+
+/* UTF-8 needs no conversion, and without one a stray byte passes unchanged. */
+static void set_charset(const hr_flume_component *self, const char *key)
+{
+    hr_flume_value charset = hr_flume_text(self, key, NULL);
+    if (charset.text && !HR_FLUME_IS(charset.text, "UTF-8", "UTF8"))
+        hr_flume_set(self, "charset", charset.text, key);
+}
+
+static void set_kept_fields(const hr_flume_component *self)
+{
+    g_autoptr(GPtrArray) words = hr_flume_words(self, "keepFields");
+    hr_value *list = NULL;
+    for (unsigned i = 0; i < words->len; i++) {
+        const char *word = words->pdata[i];
+        if (HR_FLUME_IS(word, "none", "false"))
+            continue;
+        if (!HR_FLUME_IS(word, "all", "true", "priority", "version", "timestamp", "hostname")) {
+            hr_flume_report(self, HR_WARNING, "keepFields",
+                            "Flume ignores \"%s\" in keepFields, and so does Headrace; use all, "
+                            "or priority, version, timestamp and hostname separated by spaces",
+                            word);
+            continue;
+        }
+        hr_place place = hr_flume_get(self, "keepFields")->place;
+        if (!list)
+            list = hr_value_add(self->config->definition, self->node, "keep_fields", HR_VALUE_LIST,
+                                place);
+        hr_flume_put(self->config, list, NULL, HR_FLUME_IS(word, "true") ? "all" : word, place);
+    }
+}
+
+static void finish_syslog_udp(hr_flume_component *self)
+{
+    check_selector(self);
+    set_kept_fields(self);
+}
+
+static void finish_syslog_tcp(hr_flume_component *self)
+{
+    finish_syslog_udp(self);
+    raise_line_limit(self, "eventSize");
+}
+
+static void finish_multiport(hr_flume_component *self)
+{
+    finish_syslog_tcp(self);
+    set_charset(self, "charset.default");
+}
+
+static void finish_netcat(hr_flume_component *self)
+{
+    check_selector(self);
+    raise_line_limit(self, "max-line-length");
+    set_charset(self, "encoding");
+}
+
+#define NO_TLS                                                                        \
+    {                                                                                 \
+        HR_FLUME_REFUSED, "ssl", .advice = "end TLS in a proxy in front of this port" \
+    }
+
+static const hr_flume_key source_keys[] = {
+    {HR_FLUME_OWN, "channels", .required = true},
+    {HR_FLUME_OWN, "interceptors"},
+    {HR_FLUME_OWN, "selector.type"},
+    {HR_FLUME_TUNING, "selector.optional"},
+    {0},
+};
+
+static const hr_flume_key syslog_keys[] = {
+    {HR_FLUME_TEXT, "host", "host", ALL_INTERFACES},
+    {HR_FLUME_TEXT, "clientIPHeader", "sender_attribute"},
+    {HR_FLUME_TEXT, "clientHostnameHeader", "sender_name_attribute"},
+    {HR_FLUME_OWN, "keepFields"},
+    {HR_FLUME_IGNORED, "bind", .advice = "host"},
+    {HR_FLUME_REFUSED, "format.", .advice = "remove it: a line that does not parse is kept whole"},
+    {0},
+};
+
+static const hr_flume_key syslog_udp_keys[] = {
+    {HR_FLUME_FIXED, .property = "protocol", "udp"},
+    {HR_FLUME_INTEGER, "port", "port", .required = true},
+    {HR_FLUME_FIXED, .property = "parser", "flume"},
+    {0},
+};
+
+static const hr_flume_key syslog_tcp_keys[] = {
+    {HR_FLUME_FIXED, .property = "protocol", "tcp"},
+    {HR_FLUME_INTEGER, "port", "port", .required = true},
+    {HR_FLUME_FIXED, .property = "parser", "flume"},
+    {HR_FLUME_OWN, "eventSize"},
+    NO_TLS,
+    {0},
+};
+
+static const hr_flume_key multiport_keys[] = {
+    {HR_FLUME_FIXED, .property = "protocol", "tcp"},
+    {HR_FLUME_INTEGERS, "ports", "port", .required = true},
+    {HR_FLUME_FIXED, .property = "parser", "flume-multiport"},
+    {HR_FLUME_TEXT, "portHeader", "port_attribute"},
+    {HR_FLUME_OWN, "eventSize"},
+    {HR_FLUME_OWN, "charset.default"},
+    {HR_FLUME_TUNING, "batchSize"},
+    {HR_FLUME_TUNING, "numProcessors"},
+    {HR_FLUME_TUNING, "readBufferBytes"},
+    {HR_FLUME_IGNORED, "readBufferSize", .advice = "readBufferBytes"},
+    {HR_FLUME_REFUSED, "charset.port.",
+     .advice = "give that port a source of its own, with charset.default"},
+    NO_TLS,
+    {0},
+};
+
+static const hr_flume_key netcat_keys[] = {
+    {HR_FLUME_TEXT, "bind", "host", .required = true},
+    {HR_FLUME_INTEGER, "port", "port", .required = true},
+    {HR_FLUME_BOOLEAN, "ack-every-event", "acknowledge", "true"},
+    {HR_FLUME_FIXED, .property = "keep_cr", "true"},
+    {HR_FLUME_OWN, "max-line-length"},
+    {HR_FLUME_OWN, "encoding"},
+    {HR_FLUME_IGNORED, "host", .advice = "bind"},
+    {0},
+};
+
+const hr_flume_type hr_flume_sources[] = {
+    {"syslogudp",
+     "org.apache.flume.source.SyslogUDPSource",
+     "ListenSyslog",
+     {syslog_udp_keys, syslog_keys, source_keys},
+     finish_syslog_udp},
+    {"syslogtcp",
+     "org.apache.flume.source.SyslogTcpSource",
+     "ListenSyslog",
+     {syslog_tcp_keys, syslog_keys, source_keys},
+     finish_syslog_tcp},
+    {"multiport_syslogtcp",
+     "org.apache.flume.source.MultiportSyslogTCPSource",
+     "ListenSyslog",
+     {multiport_keys, syslog_keys, source_keys},
+     finish_multiport},
+    {"netcat",
+     "org.apache.flume.source.NetcatSource",
+     "ListenTCP",
+     {netcat_keys, source_keys},
+     finish_netcat},
+    {0},
+};

@@ -1,0 +1,214 @@
+/* ${env:X}, ${key}, ${sys:x} and ${...:-default} in a Flume file's values. */
+#include "import/flume/config.h"
+
+#include "import/flume/properties.h"
+#include "model/parameters.h"
+
+#include <stdlib.h>
+
+/* Encloses a parameter's name. No UTF-8 text holds this byte, and it means nothing to the
+ * translation of escapes, so it survives until hr_flume_put. */
+#define MARK "\xFF"
+
+enum {
+    MAX_DEPTH = 16,
+    MAX_SUBSTITUTED = 32 << 20, /* bytes, over a whole file */
+};
+
+typedef struct expansion {
+    hr_flume_config *config;
+    const hr_flume_entry *entry;
+    GString *text, *known;
+    bool unknown; /* some variable is not set */
+} expansion;
+
+static bool expand(expansion *self, const char *text, unsigned depth);
+
+static bool fail(const expansion *self, const char *reference, const char *cause)
+{
+    if (!self->config->peeking)
+        hr_report(self->config->problems, HR_ERROR, self->entry->place, "%s: ${%s} %s",
+                  self->entry->key, reference, cause);
+    return false;
+}
+
+static void append(expansion *self, const char *text, size_t size)
+{
+    g_string_append_len(self->text, text, (gssize)size);
+    g_string_append_len(self->known, text, (gssize)size);
+    self->config->substituted += size;
+}
+
+static hr_flume_value expand_apart(hr_flume_config *config, const hr_flume_entry *entry,
+                                   const char *text, unsigned depth)
+{
+    g_autoptr(GString) marked = g_string_new(NULL);
+    g_autoptr(GString) known = g_string_new(NULL);
+    expansion self = {config, entry, marked, known};
+    if (!expand(&self, text, depth))
+        return (hr_flume_value){0};
+    hr_arena *arena = config->definition->arena;
+    return (hr_flume_value){
+        hr_arena_printf(arena, "%s", g_strstrip(marked->str)),
+        self.unknown ? NULL : hr_arena_printf(arena, "%s", g_strstrip(known->str)),
+        strstr(marked->str, MARK) != NULL,
+    };
+}
+
+/* A variable that is used with two defaults makes two parameters. */
+static const char *declare_parameter(expansion *self, const char *variable, const char *fallback)
+{
+    hr_flume_config *config = self->config;
+    if (config->peeking)
+        return variable;
+    hr_definition *definition = config->definition;
+    const char *identity = hr_arena_printf(definition->arena, "%s%s%s", variable,
+                                           fallback ? "=" : "", fallback ? fallback : "");
+    const char *name = g_hash_table_lookup(config->parameters, identity);
+    if (name)
+        return name;
+    const char *taken = hr_arena_printf(definition->arena, MARK "%s", variable);
+    name = g_hash_table_add(config->parameters, (char *)taken)
+               ? taken + 1
+               : hr_arena_printf(definition->arena, "%s-%u", variable,
+                                 g_hash_table_size(config->parameters));
+    g_hash_table_insert(config->parameters, (char *)identity, (char *)name);
+
+    hr_place place = self->entry->place;
+    hr_value *section = hr_value_section(definition, definition->root, "parameters", place);
+    hr_value *declared = hr_value_add(definition, section, name, HR_VALUE_MAP, place);
+    hr_value_add_text(definition, declared, "env", variable, place);
+    if (fallback)
+        hr_flume_put(config, declared, "default", fallback, place);
+    return name;
+}
+
+static bool expand_variable(expansion *self, const char *variable, const char *fallback,
+                            unsigned depth)
+{
+    if (!*variable || variable[strspn(variable, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.")])
+        return fail(self, variable, "names neither a key nor an environment variable");
+    g_autofree char *value = getenv(variable) ? hr_java_text(getenv(variable)) : NULL;
+    if (self->config->options->purpose != HR_TO_EXPORT) {
+        if (value)
+            append(self, value, strlen(value));
+        if (value || fallback)
+            return value || expand(self, fallback, depth + 1);
+    }
+    hr_flume_value otherwise = {0};
+    if (fallback)
+        otherwise = expand_apart(self->config, self->entry, fallback, depth + 1);
+    if (fallback && !otherwise.text)
+        return false;
+    g_string_append_printf(self->text, MARK "%s" MARK,
+                           declare_parameter(self, variable, otherwise.text));
+    const char *known = value ? value : otherwise.known;
+    self->unknown |= !known;
+    g_string_append(self->known, known ? known : "");
+    self->config->substituted += known ? strlen(known) : 0;
+    return true;
+}
+
+/* `reference` is what stands between the braces. */
+static bool expand_reference(expansion *self, char *reference, unsigned depth)
+{
+    char *fallback = strstr(reference, ":-");
+    if (fallback) {
+        *fallback = '\0';
+        fallback += 2;
+    }
+    if (depth == MAX_DEPTH)
+        return fail(self, reference, "refers to itself, or through more than 16 others");
+    hr_flume_value named = expand_apart(self->config, self->entry, reference, depth + 1);
+    if (!named.text)
+        return false;
+    if (named.has_parameters)
+        return fail(self, reference, "takes its name from a variable; give that one with --set");
+
+    bool is_variable = g_str_has_prefix(named.text, "env:");
+    bool is_system = g_str_has_prefix(named.text, "sys:");
+    const char *name = named.text + (is_variable || is_system ? 4 : 0);
+    hr_flume_entry *other = g_hash_table_lookup(self->config->by_key, name);
+    if (other && (other->override || !(is_variable || is_system))) {
+        other->claimed = true;
+        return expand(self, other->written, depth + 1);
+    }
+    if (is_system)
+        return fallback ? expand(self, fallback, depth + 1)
+                        : fail(self, reference,
+                               "is a Java system property; give it with --set NAME=VALUE");
+    if (strpbrk(name, ":["))
+        return fail(self, reference, "is not supported; write the value, or use ${env:NAME}");
+    return expand_variable(self, name, fallback, depth);
+}
+
+static const char *closing_brace(const char *at)
+{
+    for (unsigned open = 1; *at; at++) {
+        open += at[0] == '$' && at[1] == '{';
+        if (*at == '}' && --open == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static bool expand(expansion *self, const char *text, unsigned depth)
+{
+    const char *start;
+    while ((start = strstr(text, "${"))) {
+        if (start > text && start[-1] == '$') {
+            append(self, text, (size_t)(start - text));
+            text = start + 1;
+            continue;
+        }
+        const char *end = closing_brace(start + 2);
+        if (!end)
+            break;
+        append(self, text, (size_t)(start - text));
+        g_autofree char *reference = g_strndup(start + 2, (size_t)(end - start - 2));
+        /* A reference costs something even if it comes to nothing. */
+        self->config->substituted += 64 + (size_t)(end - start);
+        if (self->config->substituted > MAX_SUBSTITUTED)
+            return fail(self, "...", "makes this file larger than the limit of 32 MiB");
+        if (!expand_reference(self, reference, depth))
+            return false;
+        text = end + 1;
+    }
+    append(self, text, strlen(text));
+    return true;
+}
+
+hr_flume_value hr_flume_substitute(hr_flume_config *config, const hr_flume_entry *entry)
+{
+    return expand_apart(config, entry, entry->written, 0);
+}
+
+const char *hr_flume_peek(hr_flume_config *config, const hr_flume_entry *entry)
+{
+    config->peeking = true;
+    const char *known = hr_flume_substitute(config, entry).known;
+    config->peeking = false;
+    return known;
+}
+
+hr_value *hr_flume_put(hr_flume_config *config, hr_value *parent, const char *key, const char *text,
+                       hr_place place)
+{
+    g_autoptr(GString) native = g_string_new(NULL);
+    g_auto(GStrv) pieces = g_strsplit(text ? text : "", MARK, -1);
+    for (size_t i = 0; pieces[i]; i++) {
+        if (i % 2 == 1) {
+            g_string_append_printf(native, "%s}", pieces[i]);
+            continue;
+        }
+        /* With the brace in place, any "#" before it is escaped; one more opens the reference. */
+        g_autofree char *piece = g_strconcat(pieces[i], pieces[i + 1] ? "{" : "", NULL);
+        g_autofree char *escaped = hr_escape_parameters(piece);
+        g_string_append(native, escaped);
+        if (pieces[i + 1])
+            g_string_insert_c(native, (gssize)native->len - 1, '#');
+    }
+    hr_value *value = hr_value_add_text(config->definition, parent, key, native->str, place);
+    value->faulty = !text;
+    return value;
+}
