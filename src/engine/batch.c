@@ -1,0 +1,208 @@
+#include "engine/batch.h"
+
+#include <xxhash.h>
+
+enum {
+    UUID_LENGTH = 36
+};
+
+hr_batch *hr_batch_make(hr_arena *arena, size_t count, const uint64_t seed[2])
+{
+    g_assert(count <= HR_MAX_BATCH_ROWS);
+    hr_batch *batch = HR_ARENA_ARRAY(arena, hr_batch, 1);
+    *batch = (hr_batch){
+        .arena = arena,
+        .count = count,
+        .content = hr_column_constant(hr_bytes_of("")),
+        .entered_ms = hr_clock_wall_ms(),
+        .seed = {seed[0], seed[1]},
+    };
+    return batch;
+}
+
+static hr_column gather(hr_arena *arena, hr_column column, const uint32_t *rows, size_t count)
+{
+    if (column.kind == HR_COLUMN_TEXT) {
+        hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, count);
+        for (size_t i = 0; i < count; i++)
+            texts[i] = column.texts[rows[i]];
+        return hr_column_texts(texts);
+    }
+    if (column.kind == HR_COLUMN_INTEGER) {
+        int64_t *integers = HR_ARENA_ARRAY(arena, int64_t, count);
+        for (size_t i = 0; i < count; i++)
+            integers[i] = column.integers[rows[i]];
+        return hr_column_integers(integers);
+    }
+    return column;
+}
+
+static const uint32_t *gather_rows(hr_arena *arena, const uint32_t *numbers, const uint32_t *rows,
+                                   size_t count)
+{
+    uint32_t *gathered = HR_ARENA_ARRAY(arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        gathered[i] = numbers ? numbers[rows[i]] : rows[i];
+    return gathered;
+}
+
+static void reserve_attributes(hr_batch *batch)
+{
+    const hr_attribute *old = batch->attributes;
+    batch->attribute_capacity = batch->attribute_count * 2 + 4;
+    batch->attributes = HR_ARENA_ARRAY(batch->arena, hr_attribute, batch->attribute_capacity);
+    for (size_t i = 0; i < batch->attribute_count; i++)
+        batch->attributes[i] = old[i];
+}
+
+hr_batch *hr_batch_derive(hr_arena *arena, const hr_batch *batch, const uint32_t *rows,
+                          size_t count)
+{
+    hr_batch *derived = HR_ARENA_ARRAY(arena, hr_batch, 1);
+    *derived = *batch;
+    derived->arena = arena;
+    if (batch->arena != arena) {
+        derived->from_input = true;
+        derived->input_rows = NULL;
+    }
+    reserve_attributes(derived);
+    if (!rows)
+        return derived;
+
+    g_assert(count <= HR_MAX_BATCH_ROWS);
+    for (size_t i = 0; i < count; i++)
+        g_assert(rows[i] < batch->count);
+    derived->count = count;
+    derived->birth_rows = gather_rows(arena, derived->birth_rows, rows, count);
+    derived->input_rows = gather_rows(arena, derived->input_rows, rows, count);
+    hr_batch_set_content(derived, gather(arena, batch->content, rows, count));
+    for (size_t i = 0; i < batch->attribute_count; i++)
+        derived->attributes[i].values = gather(arena, batch->attributes[i].values, rows, count);
+    return derived;
+}
+
+void hr_batch_reseed(hr_batch *batch, uint64_t salt)
+{
+    batch->seed[0] = XXH3_64bits_withSeed(batch->seed, sizeof batch->seed, salt);
+}
+
+size_t hr_batch_count(const hr_batch *batch)
+{
+    return batch->count;
+}
+
+hr_column hr_batch_content(const hr_batch *batch)
+{
+    return batch->content;
+}
+
+const char *hr_batch_attribute_name(const hr_batch *batch, size_t index)
+{
+    return index < batch->attribute_count ? batch->attributes[index].name : NULL;
+}
+
+/* The same column as text, with empty for missing. */
+static hr_column as_content(const hr_batch *batch, hr_column column)
+{
+    hr_bytes *texts = HR_ARENA_ARRAY(batch->arena, hr_bytes, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        texts[i] = hr_column_text(&column, i, batch->arena);
+        if (!texts[i].data)
+            texts[i] = hr_bytes_of("");
+    }
+    return hr_column_texts(texts);
+}
+
+void hr_batch_set_content(hr_batch *batch, hr_column content)
+{
+    uint64_t bytes = 0;
+    bool usable = content.kind != HR_COLUMN_INTEGER;
+    if (content.kind == HR_COLUMN_CONSTANT) {
+        bytes = content.constant.size * batch->count;
+        usable = content.constant.data;
+    } else if (usable) {
+        for (size_t i = 0; i < batch->count; i++) {
+            bytes += content.texts[i].size;
+            usable &= content.texts[i].data != NULL;
+        }
+    }
+    batch->content = content;
+    batch->bytes = bytes;
+    if (!usable)
+        hr_batch_set_content(batch, as_content(batch, content));
+}
+
+static hr_attribute *find_attribute(const hr_batch *batch, const char *name)
+{
+    for (size_t i = 0; i < batch->attribute_count; i++)
+        if (strcmp(batch->attributes[i].name, name) == 0)
+            return &batch->attributes[i];
+    return NULL;
+}
+
+void hr_batch_set_attribute(hr_batch *batch, const char *name, hr_column values)
+{
+    hr_attribute *found = find_attribute(batch, name);
+    bool removing = values.kind == HR_COLUMN_CONSTANT && !values.constant.data;
+    if (found && removing) {
+        const hr_attribute *last = &batch->attributes[--batch->attribute_count];
+        memmove(found, found + 1, (size_t)(last - found) * sizeof *found);
+    } else if (found) {
+        found->values = values;
+    } else if (!removing) {
+        if (batch->attribute_count == batch->attribute_capacity)
+            reserve_attributes(batch);
+        batch->attributes[batch->attribute_count++] =
+            (hr_attribute){hr_arena_copy(batch->arena, hr_bytes_of(name)).data, values};
+    }
+}
+
+static void format_uuid(char *out, const hr_batch *batch, size_t row)
+{
+    uint64_t words[] = {
+        GUINT64_TO_LE(batch->seed[0]),
+        GUINT64_TO_LE(batch->seed[1]),
+        GUINT64_TO_LE(batch->birth_rows ? batch->birth_rows[row] : row),
+    };
+    XXH128_canonical_t hash;
+    XXH128_canonicalFromHash(&hash, XXH3_128bits(words, sizeof words));
+    hash.digest[6] = (hash.digest[6] & 0x0f) | 0x40; /* version 4 */
+    hash.digest[8] = (hash.digest[8] & 0x3f) | 0x80;
+    for (size_t i = 0; i < sizeof hash.digest; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *out++ = '-';
+        *out++ = "0123456789abcdef"[hash.digest[i] >> 4];
+        *out++ = "0123456789abcdef"[hash.digest[i] & 15];
+    }
+}
+
+static hr_column uuids(const hr_batch *batch, hr_arena *arena)
+{
+    hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, batch->count);
+    char *out = hr_arena_alloc(arena, batch->count * UUID_LENGTH);
+    for (size_t i = 0; i < batch->count; i++, out += UUID_LENGTH) {
+        format_uuid(out, batch, i);
+        texts[i] = (hr_bytes){out, UUID_LENGTH};
+    }
+    return hr_column_texts(texts);
+}
+
+static hr_column content_sizes(const hr_batch *batch, hr_arena *arena)
+{
+    int64_t *sizes = HR_ARENA_ARRAY(arena, int64_t, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        sizes[i] = (int64_t)hr_column_text(&batch->content, i, arena).size;
+    return hr_column_integers(sizes);
+}
+
+hr_column hr_batch_lookup(const void *batch, const char *name, hr_arena *arena)
+{
+    if (strcmp(name, "uuid") == 0)
+        return uuids(batch, arena);
+    if (strcmp(name, "fileSize") == 0)
+        return content_sizes(batch, arena);
+    if (strcmp(name, "entryDate") == 0)
+        return hr_column_constant(hr_integer_text(arena, ((const hr_batch *)batch)->entered_ms));
+    const hr_attribute *found = find_attribute(batch, name);
+    return found ? found->values : (hr_column){0};
+}

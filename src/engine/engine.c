@@ -1,0 +1,204 @@
+/* Opening, running and closing the engine. */
+#include "engine/core.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "engine/scheduler.h"
+#include "engine/sink.h"
+#include "engine/workers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <xxhash.h>
+
+uint64_t hr_engine_random(hr_engine *engine)
+{
+    uint64_t draw = atomic_fetch_add(&engine->draws, 1);
+    return XXH3_64bits_withSeed(&draw, sizeof draw, engine->secret);
+}
+
+static void free_flow(void *flow)
+{
+    g_free(((hr_flow *)flow)->name);
+    g_free(flow);
+}
+
+static hr_engine *new_engine(const hr_engine_options *options)
+{
+    hr_engine *engine = g_new0(hr_engine, 1);
+    engine->space.folder = engine->folder = g_canonicalize_filename(options->data_folder, NULL);
+    engine->cores = options->cores ? options->cores : g_get_num_processors();
+    engine->once = options->once;
+    engine->started_ms = hr_clock_steady_ms();
+    engine->secret =
+        options->seed ? options->seed : (uint64_t)g_random_int() << 32 | g_random_int();
+    engine->flows = g_ptr_array_new_with_free_func(free_flow);
+    engine->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)hr_node_free);
+    engine->queues = g_ptr_array_new_with_free_func((GDestroyNotify)hr_queue_free);
+    hr_changes_init(&engine->pending);
+    hr_changes_init(&engine->cut);
+    engine->commit.due_ms = HR_NEVER;
+    engine->commit.cuts = engine->commit.durable_cut = 1; /* recovered entries precede a cut */
+    pthread_mutex_init(&engine->lock, NULL);
+    pthread_mutex_init(&engine->counter_lock, NULL);
+    pthread_mutex_init(&engine->dead_letter_lock, NULL);
+    pthread_cond_init(&engine->committed, NULL);
+    return engine;
+}
+
+static bool lock_folder(hr_engine *engine, hr_error *error)
+{
+    g_autofree char *path = g_build_filename(engine->folder, "lock", NULL);
+    if (!hr_disk_make_folders(engine->folder, true, error) ||
+        !(engine->folder_lock = hr_file_open(path, HR_OPEN_EMPTIED, error)))
+        return hr_fail(error, "%s; give --data a folder that can be written", error->message);
+    if (hr_file_lock(engine->folder_lock, error))
+        return true;
+    if (error->code == EWOULDBLOCK)
+        hr_fail(error,
+                "another instance is using the data folder %s; stop it, or give this one its own "
+                "with --data",
+                engine->folder);
+    return false;
+}
+
+static bool open_data(hr_engine *engine, uint64_t budget, hr_error *error)
+{
+    if (!lock_folder(engine, error))
+        return false;
+    hr_space_release(&engine->space); /* so that even a full disk has room to recover */
+    if (!hr_recover(engine, error) ||
+        !hr_space_measure(&engine->space, budget, hr_engine_disk_used(engine), error))
+        return false;
+    hr_commit_check_budget(engine);
+    if (!hr_space_reserve(&engine->space, error))
+        hr_commit_note_problem(engine, error);
+    return true;
+}
+
+static bool start_processors(hr_engine *engine, hr_error *error)
+{
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        if (!node->plan->enabled)
+            continue;
+        if (!(node->self = node->type->start(node, node->plan->settings, error)))
+            return hr_fail(error, "%s: %s", node->name, error->message);
+        if (node->type->flags & HR_TIMED)
+            hr_schedule_first_run(node);
+    }
+    if (engine->once)
+        hr_stage_stop_sources(engine);
+    return true;
+}
+
+hr_engine *hr_engine_open(const hr_plan *plan, const hr_engine_options *options, hr_error *error)
+{
+    hr_engine *engine = new_engine(options);
+    hr_graph_build(engine, plan);
+    if (open_data(engine, plan->disk_budget, error) && start_processors(engine, error))
+        return engine;
+    hr_engine_close(engine);
+    return NULL;
+}
+
+uint64_t hr_engine_disk_used(const hr_engine *engine)
+{
+    uint64_t used = 0;
+    for (unsigned i = 0; i < engine->queues->len; i++)
+        used += ((const hr_queue *)engine->queues->pdata[i])->disk_bytes;
+    return used;
+}
+
+void hr_engine_report(hr_engine *engine, bool finally)
+{
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        if (node->self && node->type->report)
+            node->type->report(node->self);
+        pthread_mutex_lock(&engine->lock);
+        hr_node_log_tallies(node, finally);
+        pthread_mutex_unlock(&engine->lock);
+    }
+}
+
+/* Logs what is left over, and says whether all work was done. */
+static bool sum_up(const hr_engine *engine)
+{
+    bool done = true;
+    for (unsigned i = 0; i < engine->queues->len; i++) {
+        const hr_queue *queue = engine->queues->pdata[i];
+        if (!queue->plan || queue->count == 0)
+            continue;
+        hr_log(engine->once ? HR_LOG_WARNING : HR_LOG_INFO, queue->flow->name,
+               "the queue \"%s\" keeps %" PRIu64 " FlowFiles for the next start", queue->name,
+               queue->count);
+        done = false;
+    }
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        const hr_node *node = engine->nodes->pdata[i];
+        done &= !node->dead_lettered.count && !node->outage.problem && !node->intents.length;
+    }
+    return done && !engine->commit.problem;
+}
+
+bool hr_engine_run(hr_engine *engine)
+{
+    hr_workers_run(engine);
+    hr_engine_report(engine, true);
+    if (engine->commit.failures) {
+        hr_log(HR_LOG_ERROR, NULL,
+               "stopped without a last commit: %s; input that was not acknowledged may be lost",
+               engine->commit.problem);
+        return false;
+    }
+    return sum_up(engine) || !engine->once;
+}
+
+void hr_engine_stop(hr_engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    hr_stage_request_stop(engine);
+    hr_workers_notify(engine);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+/* With nothing queued, the data folder needs no room to drain, and keeps only the journal. */
+static void tidy(hr_engine *engine)
+{
+    if (engine->stage != HR_STAGE_STOPPED || engine->commit.failures)
+        return;
+    for (unsigned i = 0; i < engine->queues->len; i++) {
+        hr_queue *queue = engine->queues->pdata[i];
+        hr_spool_end_segment(queue->spool);
+        hr_spool_reclaim(queue->spool, queue->inventory);
+    }
+    if (hr_engine_disk_used(engine) == 0)
+        hr_space_release(&engine->space);
+}
+
+void hr_engine_close(hr_engine *engine)
+{
+    tidy(engine);
+    hr_acknowledge(engine->cut.acknowledgements, false);
+    hr_acknowledge(engine->pending.acknowledgements, false);
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        hr_sink_give_back(node);
+        if (node->self)
+            node->type->stop(node->self);
+    }
+    hr_changes_destroy(&engine->cut);
+    hr_changes_destroy(&engine->pending);
+    g_ptr_array_unref(engine->nodes);
+    g_ptr_array_unref(engine->queues);
+    g_ptr_array_unref(engine->flows);
+    g_clear_pointer(&engine->journal, hr_journal_close);
+    hr_file_close(engine->folder_lock);
+    pthread_mutex_destroy(&engine->lock);
+    pthread_mutex_destroy(&engine->counter_lock);
+    pthread_mutex_destroy(&engine->dead_letter_lock);
+    pthread_cond_destroy(&engine->committed);
+    g_free(engine->folder);
+    g_free(engine);
+}

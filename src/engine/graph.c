@@ -1,0 +1,129 @@
+/* Turns a plan into nodes and queues, and works out who pushes back on whom. */
+#include "engine/core.h"
+
+hr_flow *hr_graph_flow(hr_engine *engine, const char *name)
+{
+    for (unsigned i = 0; i < engine->flows->len; i++) {
+        hr_flow *flow = engine->flows->pdata[i];
+        if (strcmp(flow->name, name) == 0)
+            return flow;
+    }
+    hr_flow *flow = g_new0(hr_flow, 1);
+    flow->name = g_strdup(name);
+    flow->dead_letters = hr_queue_new(flow, HR_DEAD_LETTERS, NULL);
+    g_ptr_array_add(engine->flows, flow);
+    g_ptr_array_add(engine->queues, flow->dead_letters);
+    return flow;
+}
+
+hr_queue *hr_graph_find_queue(const hr_engine *engine, const hr_flow *flow, const char *name)
+{
+    for (unsigned i = 0; i < engine->queues->len; i++) {
+        hr_queue *queue = engine->queues->pdata[i];
+        if (queue->flow == flow && strcmp(queue->name, name) == 0)
+            return queue;
+    }
+    return NULL;
+}
+
+hr_node *hr_graph_find_node(const hr_engine *engine, const char *name)
+{
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        if (strcmp(node->name, name) == 0)
+            return node;
+    }
+    return NULL;
+}
+
+static void add_once(GPtrArray *array, void *item)
+{
+    if (!g_ptr_array_find(array, item, NULL))
+        g_ptr_array_add(array, item);
+}
+
+static GPtrArray *outputs_of(const hr_node *node)
+{
+    GPtrArray *outputs = g_ptr_array_new();
+    for (size_t i = 0; i < node->plan->route_count; i++) {
+        const hr_plan_route *route = &node->plan->routes[i];
+        for (size_t j = 0; j < route->queue_count; j++)
+            add_once(outputs, node->engine->queues->pdata[route->queues[j]]);
+    }
+    return outputs;
+}
+
+/* Adds to `reached` every queue that a FlowFile in `queue` can get to, itself included. */
+static void spread(hr_queue *queue, GHashTable *reached)
+{
+    if (!g_hash_table_add(reached, queue))
+        return;
+    for (unsigned i = 0; i < queue->consumers->len; i++) {
+        g_autoptr(GPtrArray) outputs = outputs_of(queue->consumers->pdata[i]);
+        for (unsigned j = 0; j < outputs->len; j++)
+            spread(outputs->pdata[j], reached);
+    }
+}
+
+/* `reach` maps each queue to the set of those it leads to. */
+static bool leads_to(GHashTable *reach, const hr_queue *from, const hr_queue *to)
+{
+    return g_hash_table_contains(g_hash_table_lookup(reach, from), to);
+}
+
+/* A queue that leads back to a node never stops it, as it may be the one that has to empty that
+ * queue. Instead, a full queue anywhere in a cycle stops those who feed the cycle from outside. */
+static void find_neighbours(hr_node *node, GHashTable *reach)
+{
+    const GPtrArray *queues = node->engine->queues;
+    for (unsigned i = 0; i < queues->len; i++)
+        for (unsigned j = 0; j < node->inputs->len; j++)
+            if (leads_to(reach, queues->pdata[i], node->inputs->pdata[j])) {
+                g_ptr_array_add(node->upstream, queues->pdata[i]);
+                break;
+            }
+
+    g_autoptr(GPtrArray) outputs = outputs_of(node);
+    for (unsigned i = 0; i < outputs->len; i++) {
+        const hr_queue *output = outputs->pdata[i];
+        if (g_ptr_array_find(node->upstream, output, NULL))
+            continue;
+        for (unsigned j = 0; j < queues->len; j++)
+            if (leads_to(reach, output, queues->pdata[j]) &&
+                leads_to(reach, queues->pdata[j], output))
+                add_once(node->gates, queues->pdata[j]);
+        for (unsigned j = 0; j < output->consumers->len; j++)
+            add_once(node->followers, output->consumers->pdata[j]);
+    }
+}
+
+void hr_graph_build(hr_engine *engine, const hr_plan *plan)
+{
+    g_ptr_array_set_size(engine->queues, (int)plan->queue_count);
+    for (size_t i = 0; i < plan->queue_count; i++) {
+        const hr_plan_queue *planned = &plan->queues[i];
+        hr_queue *queue =
+            hr_queue_new(hr_graph_flow(engine, planned->flow), planned->name, planned);
+        engine->queues->pdata[i] = queue;
+    }
+    for (size_t i = 0; i < plan->processor_count; i++) {
+        const hr_plan_processor *planned = &plan->processors[i];
+        hr_node *node = hr_node_new(engine, planned, hr_graph_flow(engine, planned->flow));
+        g_ptr_array_add(engine->nodes, node);
+        for (size_t j = 0; j < planned->input_count; j++) {
+            hr_queue *queue = engine->queues->pdata[planned->inputs[j]];
+            g_ptr_array_add(node->inputs, queue);
+            g_ptr_array_add(queue->consumers, node);
+        }
+    }
+
+    g_autoptr(GHashTable) reach =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    for (unsigned i = 0; i < engine->queues->len; i++) {
+        GHashTable *reached = g_hash_table_new(NULL, NULL);
+        spread(engine->queues->pdata[i], reached);
+        g_hash_table_insert(reach, engine->queues->pdata[i], reached);
+    }
+    for (unsigned i = 0; i < engine->nodes->len; i++)
+        find_neighbours(engine->nodes->pdata[i], reach);
+}

@@ -1,0 +1,147 @@
+#include "engine/node.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "engine/core.h"
+
+#include <inttypes.h>
+
+enum {
+    FIRST_RETRY_MS = 100,
+    LONGEST_RETRY_MS = 5000,
+    TALLY_PERIOD_MS = 10000,
+};
+
+hr_node *hr_node_new(hr_engine *engine, const hr_plan_processor *plan, hr_flow *flow)
+{
+    hr_node *node = g_new0(hr_node, 1);
+    node->engine = engine;
+    node->plan = plan;
+    node->type = plan->type;
+    node->flow = flow;
+    node->name = g_strconcat(plan->flow, "/", plan->name, NULL);
+    node->inputs = g_ptr_array_new();
+    node->upstream = g_ptr_array_new();
+    node->gates = g_ptr_array_new();
+    node->followers = g_ptr_array_new();
+    node->max_tasks = 1;
+    if (plan->type->flags & HR_PARALLEL && !hr_node_is_sink(node))
+        node->max_tasks = plan->tasks ? plan->tasks : hr_node_is_source(node) ? 1 : engine->cores;
+    node->wake_at_ms = HR_NEVER;
+    node->watched = -1;
+    node->sink.broken = hr_node_is_sink(node);
+    node->state = hr_values_new();
+    node->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return node;
+}
+
+void hr_intent_free(hr_intent *intent)
+{
+    g_free(intent->key);
+    g_bytes_unref(intent->value);
+    g_free(intent);
+}
+
+void hr_node_free(hr_node *node)
+{
+    g_ptr_array_unref(node->inputs);
+    g_ptr_array_unref(node->upstream);
+    g_ptr_array_unref(node->gates);
+    g_ptr_array_unref(node->followers);
+    g_hash_table_unref(node->state);
+    g_hash_table_unref(node->counters);
+    g_queue_clear_full(&node->intents, (GDestroyNotify)hr_intent_free);
+    g_free(node->outage.problem);
+    g_free(node->intent_outage.problem);
+    g_free(node->discarded.latest_cause);
+    g_free(node->dead_lettered.latest_cause);
+    g_free(node->name);
+    g_free(node);
+}
+
+bool hr_node_has_ready_input(const hr_node *node)
+{
+    for (unsigned i = 0; i < node->inputs->len; i++) {
+        const hr_queue *queue = node->inputs->pdata[i];
+        if (queue->entries[HR_ENTRY_READY].length)
+            return true;
+    }
+    return false;
+}
+
+void hr_outage_note(hr_outage *outage, const char *subject, const char *problem)
+{
+    if (!outage->problem)
+        hr_log(HR_LOG_ERROR, subject, "%s; nothing is lost, and it is tried again until it works",
+               problem);
+    g_free(outage->problem);
+    outage->problem = g_strdup(problem);
+    outage->delay_ms = CLAMP(outage->delay_ms * 2, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+    outage->retry_at_ms = hr_clock_steady_ms() + outage->delay_ms;
+}
+
+void hr_outage_end(hr_outage *outage, const char *subject)
+{
+    if (outage->problem)
+        hr_log(HR_LOG_INFO, subject, "working again");
+    g_free(outage->problem);
+    *outage = (hr_outage){0};
+}
+
+void hr_tally_add(hr_tally *tally, uint64_t count, hr_bytes cause)
+{
+    if (count == 0)
+        return;
+    tally->count += count;
+    g_free(tally->latest_cause);
+    tally->latest_cause = cause.data ? g_strndup(cause.data, MIN(cause.size, 1000)) : NULL;
+}
+
+static void log_tally(const hr_node *node, hr_tally *tally, const char *fate, bool finally)
+{
+    int64_t now = hr_clock_steady_ms();
+    uint64_t count = tally->count - tally->logged;
+    if (!tally->latest_cause || count == 0 || (now < tally->next_log_ms && !finally))
+        return;
+    hr_log(HR_LOG_WARNING, node->name, "%" PRIu64 " FlowFile%s %s; latest cause: %s", count,
+           count == 1 ? "" : "s", fate, tally->latest_cause);
+    tally->logged = tally->count;
+    tally->next_log_ms = now + TALLY_PERIOD_MS;
+}
+
+void hr_node_log_tallies(hr_node *node, bool finally)
+{
+    log_tally(node, &node->discarded, "failed and discarded, as the flow asks", finally);
+    log_tally(node, &node->dead_lettered, "dead-lettered (see `headrace dead-letters list`)",
+              finally);
+}
+
+/* ---- The context ---- */
+
+void hr_context_log(hr_context *context, hr_log_level level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    hr_log_va(level, context->name, format, arguments);
+    va_end(arguments);
+}
+
+void hr_context_count(hr_context *context, const char *counter, int64_t amount)
+{
+    pthread_mutex_lock(&context->engine->counter_lock);
+    int64_t *total = g_hash_table_lookup(context->counters, counter);
+    if (!total)
+        g_hash_table_insert(context->counters, g_strdup(counter), total = g_new0(int64_t, 1));
+    *total += amount;
+    pthread_mutex_unlock(&context->engine->counter_lock);
+}
+
+void hr_context_watch(hr_context *context, int fd)
+{
+    context->watched = fd;
+}
+
+uint64_t hr_context_random(hr_context *context)
+{
+    return hr_engine_random(context->engine);
+}

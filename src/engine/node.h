@@ -1,0 +1,105 @@
+/* A node is one processor in a running flow; the processor knows it as its hr_context. What
+ * changes is under the engine's lock. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/queue.h"
+
+typedef struct hr_context hr_node;
+
+struct hr_flow {
+    char *name;
+    hr_queue *dead_letters;
+    uint64_t disk_bytes;
+    bool over_budget; /* holds more than its share of a disk budget that is used up */
+};
+
+/* Something outside that keeps failing: said once, and tried ever less often. */
+typedef struct hr_outage {
+    char *problem; /* NULL if there is none */
+    int64_t delay_ms, retry_at_ms;
+} hr_outage;
+
+/* FlowFiles that left the flow early, to be summed up in the log now and then. */
+typedef struct hr_tally {
+    uint64_t count, logged;
+    char *latest_cause;
+    int64_t next_log_ms;
+} hr_tally;
+
+typedef struct hr_intent {
+    char *key; /* in the journal */
+    GBytes *value;
+    bool durable;
+} hr_intent;
+
+/* The extra state of a processor that holds its input. sink.c explains the protocol. */
+typedef struct hr_sink {
+    GQueue held;            /* finished sessions whose effects await a confirmation, oldest first */
+    hr_session *confirming; /* the checkpoint whose sync is due or running */
+    bool syncing;
+    bool broken;   /* `recover` must run before anything else */
+    bool doubtful; /* its state came from a damaged journal */
+    bool asked;    /* a cut wants a checkpoint */
+    bool awaited;  /* and the commit is waiting for it */
+    bool overdue;  /* a commit gave up on it, and it has confirmed nothing since */
+    bool closed;   /* it has had its last call, and no input since */
+} hr_sink;
+
+struct hr_context {
+    hr_engine *engine;
+    const hr_plan_processor *plan;
+    const hr_processor_type *type;
+    hr_flow *flow;
+    char *name; /* flow/processor */
+    void *self; /* NULL if it is disabled */
+
+    /* The graph around it. */
+    GPtrArray *inputs;    /* queues */
+    GPtrArray *upstream;  /* every queue whose FlowFiles can reach it */
+    GPtrArray *gates;     /* queues that stop it while one is full */
+    GPtrArray *followers; /* the nodes that take its output, short of going round a cycle */
+
+    unsigned max_tasks;
+    GQueue running; /* sessions in the order they began, but for those carrying out intents */
+    unsigned next_input;
+    int64_t wake_at_ms; /* HR_NEVER unless it is to run without input */
+    int64_t yield_until_ms;
+    int64_t cron_at_ms; /* by the wall clock */
+    int watched;        /* a descriptor, or -1 */
+    bool finished;
+    hr_outage outage;
+    hr_sink sink;
+
+    GHashTable *state;
+    GQueue intents;
+    bool carrying_out;
+    hr_outage intent_outage;
+
+    uint64_t taken, emitted;
+    hr_tally discarded, dead_lettered;
+    GHashTable *counters;
+};
+
+hr_node *hr_node_new(hr_engine *engine, const hr_plan_processor *plan, hr_flow *flow);
+void hr_node_free(hr_node *node);
+
+static inline bool hr_node_is_source(const hr_node *node)
+{
+    return node->type->flags & HR_SOURCE;
+}
+
+static inline bool hr_node_is_sink(const hr_node *node)
+{
+    return node->type->checkpoint != NULL;
+}
+
+bool hr_node_has_ready_input(const hr_node *node);
+void hr_intent_free(hr_intent *intent);
+
+void hr_outage_note(hr_outage *outage, const char *subject, const char *problem);
+void hr_outage_end(hr_outage *outage, const char *subject);
+
+void hr_tally_add(hr_tally *tally, uint64_t count, hr_bytes cause);
+/* Logs what has been discarded or dead-lettered since it last did, unless that was just now. */
+void hr_node_log_tallies(hr_node *node, bool finally);

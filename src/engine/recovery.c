@@ -1,0 +1,176 @@
+/* Start-up: from the journal to queues, state and intents. Payloads are not read here. */
+#include "engine/core.h"
+
+#include "base/log.h"
+
+#include <inttypes.h>
+
+/* A queue's folder is FLOW+NAME, each escaped as in a URL. */
+static char *queue_folder(const hr_engine *engine, const hr_queue *queue)
+{
+    g_autofree char *flow = g_uri_escape_string(queue->flow->name, NULL, true);
+    g_autofree char *name = g_uri_escape_string(queue->name, NULL, true);
+    return g_strconcat(engine->folder, "/queues/", flow, "+", name, NULL);
+}
+
+/* A queue that the definition lacks becomes an orphan: kept, and consumed by nothing. */
+static hr_queue *find_or_adopt(hr_engine *engine, const char *flow_name, const char *name)
+{
+    hr_flow *flow = hr_graph_flow(engine, flow_name);
+    hr_queue *queue = hr_graph_find_queue(engine, flow, name);
+    if (!queue)
+        g_ptr_array_add(engine->queues, queue = hr_queue_new(flow, name, NULL));
+    return queue;
+}
+
+static bool adopt_queue_folders(hr_engine *engine, bool *any, hr_error *error)
+{
+    g_autofree char *folder = g_build_filename(engine->folder, "queues", NULL);
+    g_auto(GStrv) names =
+        hr_disk_make_folders(folder, true, error) ? hr_disk_list(folder, error) : NULL;
+    for (size_t i = 0; names && names[i]; i++) {
+        const char *plus = strchr(names[i], '+');
+        g_autofree char *flow = plus ? g_uri_unescape_segment(names[i], plus, "/") : NULL;
+        g_autofree char *name = plus ? g_uri_unescape_string(plus + 1, "/") : NULL;
+        if (flow && name)
+            *any = find_or_adopt(engine, flow, name);
+    }
+    return names;
+}
+
+static void restore_intent(hr_node *node, const char *key, const char *serial, GBytes *value)
+{
+    hr_intent *intent = g_new0(hr_intent, 1);
+    *intent = (hr_intent){g_strdup(key), g_bytes_ref(value), .durable = true};
+    g_queue_push_tail(&node->intents, intent);
+    node->engine->next_intent =
+        MAX(node->engine->next_intent, g_ascii_strtoull(serial, NULL, 16) + 1);
+}
+
+/* Adds to `strangers` the processors that have state but are not in the definition. */
+static bool restore_value(hr_engine *engine, const char *key, GBytes *value, GHashTable *strangers,
+                          hr_error *error)
+{
+    g_auto(GStrv) parts = g_strsplit(key, "/", 4);
+    unsigned length = g_strv_length(parts);
+    if (length == 3 && strcmp(parts[0], HR_KEY_QUEUE) == 0) {
+        hr_queue *queue = find_or_adopt(engine, parts[1], parts[2]);
+        queue->inventory = hr_inventory_decode(hr_value_bytes(value));
+        if (queue->inventory)
+            return true;
+    } else if (length >= 3) {
+        g_autofree char *name = g_strconcat(parts[1], "/", parts[2], NULL);
+        hr_node *node = hr_graph_find_node(engine, name);
+        bool intent = length == 4 && strcmp(parts[0], HR_KEY_INTENT) == 0;
+        if (!node || (intent && !node->type->carry_out))
+            g_hash_table_add(strangers, g_steal_pointer(&name));
+        else if (intent)
+            restore_intent(node, key, parts[3], value);
+        else if (length == 4)
+            g_hash_table_insert(node->state, g_strdup(parts[3]), g_bytes_ref(value));
+        else
+            node->sink.doubtful = true;
+        return true;
+    }
+    return hr_fail(error, "the journal in %s has an entry that this program cannot read: %s",
+                   engine->folder, key);
+}
+
+static void report_stranger(void *name, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+    hr_log(HR_LOG_WARNING, name,
+           "this processor is no longer in the definition; its state, and any file it had not "
+           "published, are kept for when it is put back");
+}
+
+static bool restore_values(hr_engine *engine, hr_error *error)
+{
+    GHashTable *values = hr_journal_values(engine->journal);
+    g_autoptr(GHashTable) strangers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(values), (GCompareFunc)strcmp);
+    for (const GList *key = keys; key; key = key->next)
+        if (!restore_value(engine, key->data, g_hash_table_lookup(values, key->data), strangers,
+                           error))
+            return false;
+    g_hash_table_foreach(strangers, report_stranger, NULL);
+    return true;
+}
+
+static bool open_spools(hr_engine *engine, hr_error *error)
+{
+    for (unsigned i = 0; i < engine->queues->len; i++) {
+        hr_queue *queue = engine->queues->pdata[i];
+        g_autofree char *folder = queue_folder(engine, queue);
+        if (!queue->inventory)
+            queue->inventory = hr_inventory_new();
+        if (!(queue->spool = hr_spool_open(folder, queue->inventory->tail, error)))
+            return false;
+    }
+    return true;
+}
+
+/* With records missing, a repeat is better than a loss: every chunk that they might have named
+ * is queued, and sinks are told not to cut their files back. */
+static bool salvage(hr_engine *engine, const hr_journal_findings *findings, GHashTable *repairs,
+                    hr_error *error)
+{
+    uint64_t named = 0, total = 0;
+    for (unsigned i = 0; i < engine->queues->len; i++) {
+        hr_queue *queue = engine->queues->pdata[i];
+        named += queue->inventory->count;
+        if (!hr_spool_salvage(queue->spool, queue->inventory, error))
+            return false;
+        total += queue->inventory->count;
+        hr_queue_record(queue, queue->inventory, repairs);
+    }
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        node->sink.doubtful = hr_node_is_sink(node);
+        if (node->sink.doubtful)
+            g_hash_table_insert(repairs, hr_node_key(node, HR_KEY_DOUBT, NULL), g_bytes_new("", 0));
+    }
+    g_autofree char *fault = findings->missing
+                                 ? g_strdup("missing")
+                                 : g_strdup_printf("damaged at byte %" PRIu64 " (saved as %s)",
+                                                   findings->damage_at, findings->copy);
+    hr_log(HR_LOG_ERROR, NULL,
+           "the journal in %s is %s; recovered %" PRIu64 " intact records, which name %" PRIu64
+           " queued FlowFiles, and %" PRIu64 " more FlowFiles from the queues' own files; some may "
+           "be delivered twice",
+           engine->folder, fault, findings->records, named, total - named);
+    return true;
+}
+
+static void restore_queue(hr_queue *queue)
+{
+    hr_spool_reclaim(queue->spool, queue->inventory);
+    hr_queue_restore(queue);
+    if (queue->count && !queue->plan && queue != queue->flow->dead_letters)
+        hr_log(HR_LOG_WARNING, queue->flow->name,
+               "the queue \"%s\" is no longer in the definition but holds %" PRIu64
+               " FlowFiles; they are kept in %s, and go on if a queue of that name is put back",
+               queue->name, queue->count, hr_spool_folder(queue->spool));
+}
+
+bool hr_recover(hr_engine *engine, hr_error *error)
+{
+    hr_journal_findings findings;
+    if (!(engine->journal = hr_journal_open(engine->folder, &findings, error)))
+        return false;
+    g_autofree char *copy = findings.copy;
+    g_autoptr(GHashTable) repairs = hr_values_new();
+    bool any_folder = false;
+    if (!restore_values(engine, error) || !adopt_queue_folders(engine, &any_folder, error) ||
+        !open_spools(engine, error))
+        return false;
+    if ((copy || (findings.missing && any_folder)) && !salvage(engine, &findings, repairs, error))
+        return false;
+
+    /* After kill -9 the last record may be in the page cache only: it must not be acted on yet. */
+    if (!hr_disk_sync_name(engine->folder, NULL, error) ||
+        !hr_journal_write(engine->journal, repairs, error))
+        return false;
+    for (unsigned i = 0; i < engine->queues->len; i++)
+        restore_queue(engine->queues->pdata[i]);
+    return true;
+}

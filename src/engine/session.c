@@ -1,0 +1,323 @@
+/* A session's life: begun, run, and then applied or undone. */
+#include "engine/session.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "engine/chunk.h"
+#include "engine/commit.h"
+#include "engine/sink.h"
+
+#include <inttypes.h>
+
+/* Past this many in one queue, failures skip their retries, which keeps memory bounded. */
+enum {
+    MOST_PENALIZED = 1024
+};
+
+static void clear_output(void *output)
+{
+    hr_batch_unref(((hr_output *)output)->batch);
+}
+
+static void take_input(hr_session *session, hr_entry *entry)
+{
+    session->entry = entry;
+    session->crowded = entry->queue->entries[HR_ENTRY_PENALIZED].length >= MOST_PENALIZED;
+    hr_entry_take(entry);
+    if (entry->batch) {
+        session->input = entry->batch;
+        session->arena = hr_arena_new(entry->batch->arena);
+    } else {
+        entry->queue->loading = true;
+    }
+}
+
+hr_session *hr_session_begin(hr_node *node, hr_hook hook, hr_entry *entry, hr_phase phase)
+{
+    hr_session *session = g_new0(hr_session, 1);
+    session->link.data = session;
+    session->node = node;
+    session->hook = hook;
+    session->phase = phase;
+    session->cuts = node->engine->commit.cuts;
+    session->doubtful = node->sink.doubtful;
+    session->outputs = g_array_new(false, false, sizeof(hr_output));
+    g_array_set_clear_func(session->outputs, clear_output);
+    session->acknowledgements = g_array_new(false, false, sizeof(hr_acknowledgement));
+    session->wake_at_ms = HR_NEVER;
+    if (entry)
+        take_input(session, entry);
+    else
+        session->arena = hr_arena_new(NULL);
+
+    if (hook == HR_HOOK_RECOVER || hook == HR_HOOK_CARRY_OUT) {
+        session->given_intents = g_ptr_array_new();
+        for (const GList *link = node->intents.head; link; link = link->next)
+            if (hook == HR_HOOK_RECOVER || ((hr_intent *)link->data)->durable)
+                g_ptr_array_add(session->given_intents, link->data);
+    }
+    if (hook == HR_HOOK_CARRY_OUT)
+        node->carrying_out = true;
+    else
+        g_queue_push_tail_link(&node->running, &session->link);
+    return session;
+}
+
+/* ---- Running ---- */
+
+static hr_result load_input(hr_session *session, hr_error *error)
+{
+    hr_engine *engine = session->node->engine;
+    hr_entry *entry = session->entry;
+    hr_extent chunk;
+    const hr_batch *batch = NULL;
+    hr_spool_result read =
+        hr_spool_read(entry->queue->spool, entry->extent.range, &batch, &chunk, error);
+    if (read == HR_SPOOL_DAMAGED) {
+        hr_spool_save_damage(entry->queue->spool, chunk.range, error);
+        hr_context_log(session->node, HR_LOG_ERROR,
+                       "%s; the FlowFiles there are skipped, and the rest of the queue goes on",
+                       error->message);
+        hr_context_count(session->node, "damaged_bytes",
+                         (int64_t)(chunk.range.end - chunk.range.start));
+    }
+    session->input = batch;
+    session->arena = hr_arena_new(batch ? batch->arena : NULL);
+
+    pthread_mutex_lock(&engine->lock);
+    if (batch)
+        entry->entered_ms = batch->entered_ms;
+    if (read != HR_SPOOL_UNREADABLE)
+        hr_entry_narrow(entry, chunk);
+    entry->queue->loading = false;
+    pthread_mutex_unlock(&engine->lock);
+    hr_batch_unref(batch);
+    return read == HR_SPOOL_UNREADABLE ? HR_UNAVAILABLE : HR_OK;
+}
+
+static hr_result call_hook(hr_session *session, hr_error *error)
+{
+    const hr_processor_type *type = session->node->type;
+    hr_result (*const hooks[])(void *, hr_session *, hr_error *) = {
+        [HR_HOOK_TRIGGER] = type->trigger,
+        [HR_HOOK_RECOVER] = type->recover,
+        [HR_HOOK_CHECKPOINT] = type->checkpoint,
+        [HR_HOOK_CARRY_OUT] = type->carry_out,
+    };
+    hr_result result = hooks[session->hook](session->node->self, session, error);
+    if (result != HR_OK)
+        return result;
+    if (session->cursor)
+        hr_cursor_close(session->cursor);
+    size_t unsettled = hr_session_count_unsettled(session);
+    if (unsettled == 0)
+        return HR_OK;
+    hr_fail(error, "%s neither transferred nor removed %zu of its %zu FlowFiles", type->name,
+            unsettled, session->input->count);
+    return HR_FAILED;
+}
+
+void hr_session_run(hr_session *session)
+{
+    hr_error error = {.message = "the processor gave no reason"};
+    if (session->entry && !session->input)
+        session->result = load_input(session, &error);
+    /* With an entry and no input, the chunk was damaged, and the session just ends it. */
+    if (session->result == HR_OK && (session->input || !session->entry))
+        session->result = call_hook(session, &error);
+
+    if (session->result != HR_OK) {
+        session->error = g_memdup2(&error, sizeof error);
+        hr_session_undo(session);
+        if (session->result == HR_FAILED && session->input)
+            hr_session_isolate_fault(session, error.message);
+    }
+    /* A held session may wait long, and must not keep its input in memory meanwhile. */
+    for (unsigned i = 0; session->holds && i < session->outputs->len; i++) {
+        hr_output *output = &g_array_index(session->outputs, hr_output, i);
+        const hr_batch *compact = hr_batch_compact(output->batch);
+        hr_batch_unref(output->batch);
+        output->batch = compact;
+    }
+    session->input = NULL;
+    g_clear_pointer(&session->scratch, hr_arena_unref);
+    g_clear_pointer(&session->arena, hr_arena_unref);
+}
+
+/* ---- Taking effect ---- */
+
+static void apply_outputs(hr_session *session, hr_changes *changes)
+{
+    int64_t now = hr_clock_steady_ms();
+    for (unsigned i = 0; i < session->outputs->len; i++) {
+        hr_output *output = &g_array_index(session->outputs, hr_output, i);
+        hr_entry *entry = hr_changes_add_entry(session->node->engine, changes, output->queue,
+                                               g_steal_pointer(&output->batch));
+        entry->attempts = output->attempts;
+        entry->not_before_ms = output->delay_ms ? now + output->delay_ms : 0;
+        hr_entry_place(entry, output->at_front);
+    }
+}
+
+static void apply_state(const hr_session *session, hr_changes *changes)
+{
+    hr_values_apply(session->node->state, session->state);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, session->state);
+    for (void *key, *value; g_hash_table_iter_next(&iterator, &key, &value);)
+        g_hash_table_insert(changes->values, hr_node_key(session->node, HR_KEY_STATE, key),
+                            value ? g_bytes_ref(value) : NULL);
+}
+
+static void apply_intents(const hr_session *session, hr_changes *changes)
+{
+    hr_node *node = session->node;
+    for (unsigned i = 0; session->hook == HR_HOOK_CARRY_OUT && i < session->given_intents->len;
+         i++) {
+        hr_intent *done = g_queue_pop_head(&node->intents);
+        g_assert(done == session->given_intents->pdata[i]);
+        g_hash_table_insert(changes->values, g_steal_pointer(&done->key), NULL);
+        hr_intent_free(done);
+    }
+    for (unsigned i = 0; session->intents && i < session->intents->len; i++) {
+        g_autofree char *serial = g_strdup_printf("%016" PRIx64, node->engine->next_intent++);
+        hr_intent *intent = g_new0(hr_intent, 1);
+        intent->key = hr_node_key(node, HR_KEY_INTENT, serial);
+        intent->value = g_bytes_ref(session->intents->pdata[i]);
+        g_queue_push_tail(&node->intents, intent);
+        g_ptr_array_add(changes->intents, intent);
+        g_hash_table_insert(changes->values, g_strdup(intent->key), g_bytes_ref(intent->value));
+    }
+}
+
+static int64_t commit_delay_ms(const hr_session *session)
+{
+    if (session->acknowledgements->len)
+        return 0;
+    bool intake = hr_node_is_source(session->node) && session->outputs->len;
+    return intake || session->intents ? HR_COMMIT_SOON_MS : HR_COMMIT_LATEST_MS;
+}
+
+void hr_session_apply(hr_session *session, hr_changes *changes)
+{
+    hr_node *node = session->node;
+    hr_engine *engine = node->engine;
+    apply_outputs(session, changes);
+    if (session->entry) {
+        node->taken +=
+            session->result == HR_OK ? session->entry->extent.count : session->dead_lettered.count;
+        hr_changes_end_entry(engine, changes, g_steal_pointer(&session->entry));
+    }
+    if (session->state)
+        apply_state(session, changes);
+    apply_intents(session, changes);
+    node->emitted += session->emitted;
+    hr_tally_add(&node->discarded, session->discarded.count, hr_bytes_of(session->discarded.cause));
+    hr_tally_add(&node->dead_lettered, session->dead_lettered.count,
+                 hr_bytes_of(session->dead_lettered.cause));
+
+    int64_t delay_ms = commit_delay_ms(session);
+    g_array_append_vals(changes->acknowledgements, session->acknowledgements->data,
+                        session->acknowledgements->len);
+    g_array_set_size(session->acknowledgements, 0);
+    if (changes == &engine->pending && !hr_changes_are_empty(changes))
+        hr_commit_request(engine, delay_ms);
+}
+
+void hr_session_return_input(hr_session *session)
+{
+    if (session->entry)
+        hr_entry_place(g_steal_pointer(&session->entry), true);
+}
+
+static void clear_loss(hr_loss *loss)
+{
+    g_free(loss->cause);
+    *loss = (hr_loss){0};
+}
+
+void hr_session_undo(hr_session *session)
+{
+    g_array_set_size(session->outputs, 0);
+    hr_acknowledge(session->acknowledgements, false);
+    g_clear_pointer(&session->state, g_hash_table_unref);
+    g_clear_pointer(&session->intents, g_ptr_array_unref);
+    if (session->confirms)
+        session->confirmation.release(session->confirmation.data);
+    clear_loss(&session->discarded);
+    clear_loss(&session->dead_lettered);
+    session->emitted = 0;
+    session->holds = session->finishes = session->confirms = session->all_settled = false;
+    session->settled = NULL;
+}
+
+void hr_session_free(hr_session *session)
+{
+    hr_session_undo(session);
+    hr_arena_unref(session->arena);
+    g_array_unref(session->outputs);
+    g_array_unref(session->acknowledgements);
+    g_clear_pointer(&session->given_intents, g_ptr_array_unref);
+    g_free(session->error);
+    g_free(session);
+}
+
+/* ---- Ending ---- */
+
+static void end_carrying_out(hr_session *session)
+{
+    hr_node *node = session->node;
+    node->carrying_out = false;
+    if (session->result == HR_OK) {
+        hr_outage_end(&node->intent_outage, node->name);
+        hr_session_apply(session, &node->engine->pending);
+    } else {
+        hr_outage_note(&node->intent_outage, node->name, session->error->message);
+    }
+    hr_session_free(session);
+}
+
+static void conclude(hr_session *session)
+{
+    hr_node *node = session->node;
+    if (session->wake_at_ms != HR_NEVER)
+        node->wake_at_ms = session->wake_at_ms;
+    node->yield_until_ms = MAX(node->yield_until_ms, session->yield_until_ms);
+    node->finished |=
+        session->finishes || (hr_node_is_source(node) && session->phase == HR_PHASE_LAST_CALL);
+
+    /* A fault has been traced to the input, or else it lies outside. */
+    bool takes_effect =
+        session->result == HR_OK || (session->result == HR_FAILED && session->entry);
+    if (!takes_effect)
+        hr_outage_note(&node->outage, node->name, session->error->message);
+    if (hr_node_is_sink(node) && hr_sink_keeps(session, takes_effect))
+        return;
+    if (takes_effect)
+        hr_session_apply(session, &node->engine->pending);
+    else
+        hr_session_return_input(session);
+    if (takes_effect && !hr_node_is_sink(node))
+        hr_outage_end(&node->outage, node->name);
+    hr_session_free(session);
+}
+
+void hr_session_end(hr_session *session)
+{
+    if (session->hook == HR_HOOK_CARRY_OUT) {
+        end_carrying_out(session);
+        return;
+    }
+    /* Sessions take effect in the order they began, unless the user asked for concurrency. */
+    hr_node *node = session->node;
+    session->ran = true;
+    for (GList *next, *link = node->running.head; link; link = next) {
+        next = link->next;
+        if (((hr_session *)link->data)->ran) {
+            g_queue_unlink(&node->running, link);
+            conclude(link->data);
+        } else if (node->plan->tasks == 0) {
+            break;
+        }
+    }
+}

@@ -1,0 +1,92 @@
+/* A session is one call of a processor's hook. It begins and ends under the engine's lock; in
+ * between, it only writes down what is to happen. */
+#pragma once
+
+#include "engine/core.h"
+
+typedef enum hr_hook {
+    HR_HOOK_TRIGGER,
+    HR_HOOK_RECOVER,
+    HR_HOOK_CHECKPOINT,
+    HR_HOOK_CARRY_OUT,
+} hr_hook;
+
+/* A batch on its way into a queue. */
+typedef struct hr_output {
+    hr_queue *queue;
+    const hr_batch *batch; /* counted */
+    int64_t delay_ms;
+    unsigned attempts;
+    bool at_front;
+} hr_output;
+
+/* FlowFiles that left the flow early, and the last one's reason. */
+typedef struct hr_loss {
+    uint64_t count;
+    char *cause;
+} hr_loss;
+
+struct hr_session {
+    GList link; /* in the node's running or held sessions */
+    hr_node *node;
+    hr_hook hook;
+    hr_phase phase;
+    uint64_t cuts; /* taken when it began */
+    bool doubtful;
+    bool crowded; /* its input queue can take no more penalized entries */
+    hr_entry *entry;
+    const hr_batch *input;
+    hr_arena *arena, *scratch;
+    hr_cursor *cursor;
+    GPtrArray *given_intents; /* of hr_intent; NULL but in `recover` and `carry_out` */
+
+    /* The rows of the input that are settled: all, or those marked. */
+    bool all_settled;
+    bool *settled;
+
+    /* What is to happen. */
+    GArray *outputs;
+    GArray *acknowledgements;
+    GHashTable *state;  /* or NULL */
+    GPtrArray *intents; /* of GBytes, or NULL */
+    uint64_t emitted;
+    hr_loss discarded, dead_lettered;
+    bool holds, finishes, confirms;
+    hr_confirmation confirmation;
+    GQueue covered; /* the held sessions that the confirmation is for */
+    int64_t wake_at_ms, yield_until_ms;
+
+    hr_result result;
+    hr_error *error; /* if the result is not HR_OK */
+    bool ran;        /* and waits for the sessions that began before it */
+};
+
+/* Under the lock. Takes `entry`, which may be NULL. */
+hr_session *hr_session_begin(hr_node *node, hr_hook hook, hr_entry *entry, hr_phase phase);
+/* Without the lock: reads the input if it is on disk, and calls the hook. */
+void hr_session_run(hr_session *session);
+/* Under the lock: lets the session take effect, or not, and frees it when it is done with. */
+void hr_session_end(hr_session *session);
+
+/* Makes what the session wrote down part of `changes`. */
+void hr_session_apply(hr_session *session, hr_changes *changes);
+/* Puts its input back at the front of the queue. */
+void hr_session_return_input(hr_session *session);
+/* Drops what it wrote down. */
+void hr_session_undo(hr_session *session);
+void hr_session_free(hr_session *session);
+
+/* settle.c */
+size_t hr_session_count_unsettled(const hr_session *session);
+/* Undoes a session that failed, and settles its input in halves, or as one more attempt. */
+void hr_session_isolate_fault(hr_session *session, const char *cause);
+
+/* cursor.c: emits what the cursor has settled. */
+void hr_cursor_close(hr_cursor *cursor);
+
+/* The attributes that a dead letter gains, and loses again when it is replayed. */
+#define HR_DEAD_LETTER_PREFIX "dead_letter."
+#define HR_DEAD_LETTER_CAUSE HR_DEAD_LETTER_PREFIX "cause"
+#define HR_DEAD_LETTER_PROCESSOR HR_DEAD_LETTER_PREFIX "processor"
+#define HR_DEAD_LETTER_QUEUE HR_DEAD_LETTER_PREFIX "queue"
+#define HR_DEAD_LETTER_TIME HR_DEAD_LETTER_PREFIX "time"

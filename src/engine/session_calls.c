@@ -1,0 +1,218 @@
+/* The calls by which a processor reads its session and makes batches, state and requests. */
+#include "engine/session.h"
+
+#include "expr/expr.h"
+
+#include <stdlib.h>
+
+const hr_batch *hr_session_input(const hr_session *session)
+{
+    return session->input;
+}
+
+hr_arena *hr_session_arena(hr_session *session)
+{
+    return session->arena;
+}
+
+hr_arena *hr_session_scratch(hr_session *session)
+{
+    if (!session->scratch)
+        session->scratch = hr_arena_new(NULL);
+    return session->scratch;
+}
+
+/* ---- Batches ---- */
+
+hr_batch *hr_batch_new(hr_session *session, size_t count)
+{
+    hr_engine *engine = session->node->engine;
+    uint64_t seed[2];
+    seed[0] = hr_engine_random(engine);
+    seed[1] = hr_engine_random(engine);
+    hr_batch *batch = hr_batch_make(session->arena, count, seed);
+    if (session->input)
+        batch->entered_ms = session->input->entered_ms;
+    return batch;
+}
+
+hr_batch *hr_batch_edit(hr_session *session, const hr_batch *batch)
+{
+    return hr_batch_derive(session->arena, batch, NULL, 0);
+}
+
+hr_batch *hr_batch_select(hr_session *session, const hr_batch *batch, const uint32_t *rows,
+                          size_t count)
+{
+    static const uint32_t none[1];
+    return hr_batch_derive(session->arena, batch, count ? rows : none, count);
+}
+
+hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const char *name)
+{
+    return hr_batch_lookup(batch, name, session->arena);
+}
+
+static hr_expr_input expr_input(hr_session *session, const hr_batch *batch)
+{
+    return (hr_expr_input){batch->count, hr_batch_lookup, batch, session->arena,
+                           hr_session_scratch(session)};
+}
+
+hr_evaluation hr_evaluate(hr_session *session, const hr_expr *expr, const hr_batch *batch)
+{
+    hr_expr_input input = expr_input(session, batch);
+    return hr_expr_evaluate(expr, &input);
+}
+
+hr_evaluation hr_evaluate_path(hr_session *session, const hr_expr *expr, const hr_batch *batch)
+{
+    hr_expr_input input = expr_input(session, batch);
+    return hr_expr_evaluate_path(expr, &input);
+}
+
+int64_t hr_evaluate_period_end(hr_session *session, const hr_expr *expr, const hr_batch *batch,
+                               size_t row)
+{
+    hr_expr_input input = expr_input(session, batch);
+    return hr_expr_period_end(expr, &input, row);
+}
+
+/* ---- Scheduling ---- */
+
+void hr_session_wake(hr_session *session, int64_t delay_ms)
+{
+    session->wake_at_ms = hr_clock_steady_ms() + delay_ms;
+}
+
+void hr_session_yield(hr_session *session, int64_t delay_ms)
+{
+    session->yield_until_ms =
+        hr_clock_steady_ms() + (delay_ms ? delay_ms : session->node->plan->yield_ms);
+}
+
+hr_phase hr_session_phase(const hr_session *session)
+{
+    return session->phase;
+}
+
+void hr_session_finish(hr_session *session)
+{
+    session->finishes = true;
+}
+
+/* ---- Durability ---- */
+
+void hr_session_after_commit(hr_session *session, void (*done)(void *data, bool durable),
+                             void *data)
+{
+    g_array_append_val(session->acknowledgements, ((hr_acknowledgement){done, data}));
+}
+
+hr_bytes hr_state_get(hr_session *session, const char *key)
+{
+    hr_node *node = session->node;
+    hr_arena *scratch = hr_session_scratch(session);
+    void *value = NULL;
+    if (session->state && g_hash_table_lookup_extended(session->state, key, NULL, &value))
+        return hr_arena_copy(scratch, hr_value_bytes(value));
+    pthread_mutex_lock(&node->engine->lock);
+    hr_bytes copy = hr_arena_copy(scratch, hr_value_bytes(g_hash_table_lookup(node->state, key)));
+    pthread_mutex_unlock(&node->engine->lock);
+    return copy;
+}
+
+void hr_state_put(hr_session *session, const char *key, hr_bytes value)
+{
+    if (!session->state)
+        session->state = hr_values_new();
+    hr_values_put(session->state, key, value);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const hr_state_entry *)a)->key, ((const hr_state_entry *)b)->key);
+}
+
+const hr_state_entry *hr_state_list(hr_session *session, const char *prefix, size_t *count)
+{
+    hr_node *node = session->node;
+    hr_arena *scratch = hr_session_scratch(session);
+    pthread_mutex_lock(&node->engine->lock);
+    hr_state_entry *entries =
+        HR_ARENA_ARRAY(scratch, hr_state_entry, g_hash_table_size(node->state));
+    *count = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, node->state);
+    for (void *key, *value; g_hash_table_iter_next(&iterator, &key, &value);)
+        if (g_str_has_prefix(key, prefix))
+            entries[(*count)++] = (hr_state_entry){hr_arena_copy(scratch, hr_bytes_of(key)).data,
+                                                   hr_arena_copy(scratch, hr_value_bytes(value))};
+    pthread_mutex_unlock(&node->engine->lock);
+    qsort(entries, *count, sizeof *entries, compare_keys);
+    return entries;
+}
+
+bool hr_state_put_now(hr_session *session, const hr_state_entry *entries, size_t count,
+                      hr_error *error)
+{
+    hr_node *node = session->node;
+    g_autoptr(GHashTable) changes = hr_values_new();
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *key = hr_node_key(node, HR_KEY_STATE, entries[i].key);
+        hr_values_put(changes, key, entries[i].value);
+    }
+    if (!hr_journal_write(node->engine->journal, changes, error))
+        return false;
+    pthread_mutex_lock(&node->engine->lock);
+    for (size_t i = 0; i < count; i++)
+        hr_values_put(node->state, entries[i].key, entries[i].value);
+    pthread_mutex_unlock(&node->engine->lock);
+    return true;
+}
+
+bool hr_state_is_doubtful(const hr_session *session)
+{
+    return session->doubtful;
+}
+
+void hr_session_intend(hr_session *session, hr_bytes intent)
+{
+    g_assert(session->node->type->carry_out);
+    if (!session->intents)
+        session->intents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(session->intents, g_bytes_new(intent.data, intent.size));
+}
+
+const hr_bytes *hr_session_intents(hr_session *session, size_t *count)
+{
+    *count = session->given_intents ? session->given_intents->len : 0;
+    hr_bytes *values = HR_ARENA_ARRAY(hr_session_scratch(session), hr_bytes, *count);
+    for (size_t i = 0; i < *count; i++)
+        values[i] = hr_value_bytes(((const hr_intent *)session->given_intents->pdata[i])->value);
+    return values;
+}
+
+void hr_session_hold(hr_session *session)
+{
+    g_assert(hr_node_is_sink(session->node) && session->input);
+    session->holds = session->all_settled = true;
+}
+
+void hr_session_confirm(hr_session *session, hr_confirmation confirmation)
+{
+    g_assert(session->hook == HR_HOOK_CHECKPOINT && !session->confirms);
+    session->confirms = true;
+    session->confirmation = confirmation;
+}
+
+int64_t hr_session_watermark(hr_session *session)
+{
+    const hr_node *node = session->node;
+    int64_t watermark = hr_clock_wall_ms();
+    pthread_mutex_lock(&node->engine->lock);
+    for (unsigned i = 0; i < node->upstream->len; i++)
+        watermark = MIN(watermark, hr_queue_oldest_ms(node->upstream->pdata[i]));
+    pthread_mutex_unlock(&node->engine->lock);
+    return watermark;
+}

@@ -1,0 +1,213 @@
+/* Where a session's FlowFiles go: relationships, retries and dead letters. */
+#include "engine/session.h"
+
+#include "engine/chunk.h"
+
+enum {
+    /* Each trip round a cycle adds an arena to the chain that a batch keeps alive. */
+    LONGEST_CHAIN = 64,
+};
+
+static const char CAUSE[] = "error";
+
+/* Marks the input rows in `batch`, and says whether any of them had been settled before. */
+static bool mark_settled(hr_session *session, const hr_batch *batch)
+{
+    bool is_input = batch == session->input;
+    if (!is_input && !batch->from_input)
+        return false;
+    bool again = session->all_settled;
+    if (is_input || !batch->input_rows) {
+        session->all_settled = true;
+        return again || session->settled;
+    }
+    if (!session->settled) {
+        session->settled = HR_ARENA_ARRAY(hr_session_scratch(session), bool, session->input->count);
+        memset(session->settled, 0, session->input->count);
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        again |= session->settled[batch->input_rows[i]];
+        session->settled[batch->input_rows[i]] = true;
+    }
+    return again;
+}
+
+size_t hr_session_count_unsettled(const hr_session *session)
+{
+    if (!session->input || session->all_settled)
+        return 0;
+    size_t unsettled = session->input->count;
+    for (size_t i = 0; session->settled && i < session->input->count; i++)
+        unsettled -= session->settled[i];
+    return unsettled;
+}
+
+static const hr_batch *clone_of(hr_session *session, const hr_batch *batch)
+{
+    hr_batch *clone = hr_batch_edit(session, batch);
+    hr_batch_reseed(clone, hr_engine_random(session->node->engine));
+    return clone;
+}
+
+static void emit(hr_session *session, const hr_batch *batch, hr_output output)
+{
+    output.batch = hr_arena_depth(batch->arena) < LONGEST_CHAIN ? hr_batch_ref(batch)
+                                                                : hr_batch_compact(batch);
+    g_array_append_val(session->outputs, output);
+}
+
+static void note_loss(hr_session *session, hr_loss *loss, const hr_batch *batch, hr_column causes)
+{
+    hr_bytes cause = hr_column_text(&causes, batch->count - 1, session->arena);
+    loss->count += batch->count;
+    g_free(loss->cause);
+    loss->cause = g_strndup(cause.data, cause.size);
+}
+
+static hr_column constant(hr_session *session, const char *text)
+{
+    return hr_column_constant(hr_arena_copy(session->arena, hr_bytes_of(text)));
+}
+
+static void dead_letter(hr_session *session, const hr_batch *batch, hr_column causes)
+{
+    const hr_node *node = session->node;
+    hr_batch *letters = hr_batch_edit(session, batch);
+    hr_batch_set_attribute(letters, HR_DEAD_LETTER_CAUSE, causes);
+    hr_batch_set_attribute(letters, HR_DEAD_LETTER_PROCESSOR, constant(session, node->plan->name));
+    hr_batch_set_attribute(letters, HR_DEAD_LETTER_QUEUE,
+                           constant(session, session->entry ? session->entry->queue->name : NULL));
+    hr_batch_set_attribute(letters, HR_DEAD_LETTER_TIME,
+                           hr_column_constant(hr_integer_text(session->arena, hr_clock_wall_ms())));
+    emit(session, letters, (hr_output){.queue = node->flow->dead_letters});
+    note_loss(session, &session->dead_lettered, batch, causes);
+}
+
+static hr_column causes_of_failure(hr_session *session, const hr_batch *batch,
+                                   const hr_plan_route *route)
+{
+    hr_column causes = hr_batch_attribute(session, batch, CAUSE);
+    if (causes.kind != HR_COLUMN_CONSTANT || causes.constant.data)
+        return causes;
+    return constant(session, hr_arena_printf(session->arena, "routed to %s", route->name));
+}
+
+static void transfer(hr_session *session, const hr_batch *batch, size_t relationship,
+                     int64_t delay_ms)
+{
+    const hr_node *node = session->node;
+    g_assert(relationship < node->plan->route_count);
+    if (batch->count == 0)
+        return;
+    const hr_plan_route *route = &node->plan->routes[relationship];
+    bool again = mark_settled(session, batch);
+    for (size_t i = 0; i < route->queue_count; i++)
+        emit(session, again || i > 0 ? clone_of(session, batch) : batch,
+             (hr_output){node->engine->queues->pdata[route->queues[i]], .delay_ms = delay_ms});
+
+    bool failed = route->kind == HR_RELATIONSHIP_FAILURE;
+    if (route->queue_count)
+        session->emitted += batch->count;
+    else if (route->discarded && failed)
+        note_loss(session, &session->discarded, batch, causes_of_failure(session, batch, route));
+    else if (route->discarded)
+        session->discarded.count += batch->count;
+    else if (failed)
+        dead_letter(session, batch, causes_of_failure(session, batch, route));
+}
+
+void hr_session_transfer(hr_session *session, const hr_batch *batch, size_t relationship)
+{
+    transfer(session, batch, relationship, 0);
+}
+
+void hr_session_transfer_penalized(hr_session *session, const hr_batch *batch, size_t relationship)
+{
+    transfer(session, batch, relationship, session->node->plan->penalty_ms);
+}
+
+void hr_session_remove(hr_session *session, const hr_batch *batch)
+{
+    mark_settled(session, batch);
+}
+
+static void reject(hr_session *session, const hr_batch *batch, hr_column causes)
+{
+    if (batch->count == 0)
+        return;
+    const hr_plan_processor *plan = session->node->plan;
+    for (size_t i = 0; i < plan->route_count; i++) {
+        const hr_plan_route *route = &plan->routes[i];
+        if (route->kind == HR_RELATIONSHIP_FAILURE && (route->queue_count || route->discarded)) {
+            hr_batch *failed = hr_batch_edit(session, batch);
+            hr_batch_set_attribute(failed, CAUSE, causes);
+            transfer(session, failed, i, 0);
+            return;
+        }
+    }
+    mark_settled(session, batch);
+    dead_letter(session, batch, causes);
+}
+
+void hr_session_reject(hr_session *session, const hr_batch *batch, const char *cause)
+{
+    reject(session, batch, constant(session, cause));
+}
+
+const hr_batch *hr_session_reject_rows(hr_session *session, const hr_batch *batch,
+                                       const char *const *causes)
+{
+    if (!causes)
+        return batch;
+    uint32_t *good = HR_ARENA_ARRAY(hr_session_scratch(session), uint32_t, batch->count);
+    uint32_t *bad = HR_ARENA_ARRAY(hr_session_scratch(session), uint32_t, batch->count);
+    hr_bytes *texts = HR_ARENA_ARRAY(session->arena, hr_bytes, batch->count);
+    size_t good_count = 0, bad_count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        if (!causes[row]) {
+            good[good_count++] = row;
+            continue;
+        }
+        bool repeated = bad_count > 0 && causes[bad[bad_count - 1]] == causes[row];
+        texts[bad_count] = repeated ? texts[bad_count - 1]
+                                    : hr_arena_copy(session->arena, hr_bytes_of(causes[row]));
+        bad[bad_count++] = row;
+    }
+    if (bad_count == 0)
+        return batch;
+    reject(session, hr_batch_select(session, batch, bad, bad_count), hr_column_texts(texts));
+    return hr_batch_select(session, batch, good, good_count);
+}
+
+void hr_session_retry(hr_session *session, const hr_batch *batch, const char *cause)
+{
+    g_assert(session->entry);
+    if (batch->count == 0)
+        return;
+    const hr_plan_processor *plan = session->node->plan;
+    unsigned attempts = session->entry->attempts + 1;
+    mark_settled(session, batch);
+    if (attempts > plan->retries || session->crowded)
+        dead_letter(session, batch, constant(session, cause));
+    else
+        emit(
+            session, batch,
+            (hr_output){session->entry->queue, .delay_ms = plan->penalty_ms, .attempts = attempts});
+}
+
+void hr_session_isolate_fault(hr_session *session, const char *cause)
+{
+    const hr_batch *input = session->input;
+    if (input->count == 1) {
+        hr_session_retry(session, input, cause);
+        return;
+    }
+    uint32_t *rows = HR_ARENA_ARRAY(hr_session_scratch(session), uint32_t, input->count);
+    for (uint32_t row = 0; row < input->count; row++)
+        rows[row] = row;
+    size_t half = input->count / 2;
+    hr_output in_front = {session->entry->queue, .attempts = session->entry->attempts,
+                          .at_front = true};
+    emit(session, hr_batch_select(session, input, rows + half, input->count - half), in_front);
+    emit(session, hr_batch_select(session, input, rows, half), in_front);
+}

@@ -1,0 +1,91 @@
+/* A clean stop, stage by stage. */
+#include "engine/scheduler.h"
+
+#include "base/clock.h"
+
+enum {
+    READ_REST_MS = 5000,
+    DRAIN_MS = 5000,
+};
+
+static void enter(hr_engine *engine, hr_stage stage, int64_t deadline_ms)
+{
+    engine->stage = stage;
+    engine->stage_deadline_ms = deadline_ms;
+}
+
+void hr_stage_stop_sources(hr_engine *engine)
+{
+    enter(engine, HR_STAGE_STOPPING, hr_clock_steady_ms() + READ_REST_MS);
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        if (hr_node_is_source(node))
+            node->wake_at_ms = node->yield_until_ms = 0;
+    }
+}
+
+static bool sources_have_finished(hr_engine *engine, bool idle)
+{
+    bool finished = true;
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        if (!hr_node_is_source(node) || !node->self)
+            continue;
+        /* With `once`, a timed source has its one run, unless it is stuck. */
+        if (node->type->flags & HR_TIMED && idle)
+            node->finished = true;
+        finished &= node->finished && node->running.length == 0;
+    }
+    return finished;
+}
+
+/* Whether input waits for a processor that has merely yielded. */
+static bool work_remains(const hr_engine *engine, int64_t now_ms)
+{
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        const hr_node *node = engine->nodes->pdata[i];
+        if (node->self && now_ms < node->yield_until_ms && hr_node_has_ready_input(node))
+            return true;
+    }
+    return false;
+}
+
+bool hr_stage_advance(hr_engine *engine, bool idle, int64_t now_ms, int64_t *next_ms)
+{
+    switch (engine->stage) {
+    case HR_STAGE_RUNNING:
+        return false;
+    case HR_STAGE_STOPPING:
+        if (!sources_have_finished(engine, idle))
+            return false;
+        enter(engine, HR_STAGE_DRAINING,
+              engine->stop_requests > 1 ? now_ms
+              : engine->stop_requests   ? now_ms + DRAIN_MS
+                                        : HR_NEVER);
+        return true;
+    case HR_STAGE_DRAINING:
+        *next_ms = MIN(*next_ms, engine->stage_deadline_ms);
+        if (now_ms < engine->stage_deadline_ms && (!idle || work_remains(engine, now_ms)))
+            return false;
+        engine->commit.failures = MIN(engine->commit.failures, 1);
+        enter(engine, HR_STAGE_CLOSING, engine->stage_deadline_ms);
+        return true;
+    default:
+        if (idle)
+            enter(engine, HR_STAGE_STOPPED, HR_NEVER);
+        return idle;
+    }
+}
+
+void hr_stage_request_stop(hr_engine *engine)
+{
+    int64_t now_ms = hr_clock_steady_ms();
+    int64_t deadline_ms = engine->stop_requests++ ? now_ms : now_ms + DRAIN_MS;
+    for (unsigned i = 0; i < engine->nodes->len; i++) {
+        hr_node *node = engine->nodes->pdata[i];
+        node->finished |= (node->type->flags & HR_TIMED) != 0;
+    }
+    if (engine->stage == HR_STAGE_RUNNING)
+        hr_stage_stop_sources(engine);
+    engine->stage_deadline_ms = MIN(engine->stage_deadline_ms, deadline_ms);
+}

@@ -1,0 +1,172 @@
+/* PutRollingFile's descriptor and settings. rolling.h explains the rest. */
+#include "processors/builtin.h"
+
+#include "expr/expr.h"
+#include "processors/files/rolling.h"
+
+#include <sys/resource.h>
+
+static const hr_property properties[] = {
+    {"directory", HR_PROPERTY_LOCATION,
+     "The folder for a FlowFile, made as needed. Text from an attribute can neither add a folder "
+     "nor leave one: `/` and `..` are percent-encoded.",
+     .required = true},
+    {"prefix", HR_PROPERTY_EXPRESSION,
+     "The start of a file's name, which goes on with a number and the suffix.", "part-"},
+    {"suffix", HR_PROPERTY_TEXT,
+     "The end of a file's name. If unset, it is the compression's extension."},
+    {"numbering", HR_PROPERTY_CHOICE,
+     "The number in a name: the time in milliseconds, always rising; the processor's start time "
+     "and a count; or `yyyyMMddHHmmss` and a count. If another writer has taken the name, more "
+     "digits are added.",
+     "millis", (const char *const[]){"millis", "start-sequence", "time-sequence", NULL}},
+    {"in_use.prefix", HR_PROPERTY_TEXT, "Put before the name until the file is published.", "."},
+    {"in_use.suffix", HR_PROPERTY_TEXT,
+     "Put after the name, and a random tag, until the file is published. If both are empty, the "
+     "file grows under its final name, and after a crash it is exact only once Headrace has "
+     "started again.",
+     ".tmp"},
+    {"roll.every", HR_PROPERTY_DURATION, "Publishes a file this long after it began; 0 for never.",
+     "5 min"},
+    {"roll.size", HR_PROPERTY_SIZE,
+     "Publishes a file once it has this much content, before compression and without the added "
+     "newlines; 0 for no limit.",
+     "256 MiB"},
+    {"roll.count", HR_PROPERTY_INTEGER, "Publishes a file at this many FlowFiles; 0 for no limit.",
+     "0"},
+    {"roll.idle", HR_PROPERTY_DURATION,
+     "Publishes a file that has had nothing for this long; 0 for never.", "0"},
+    {"compression", HR_PROPERTY_CHOICE, "A file is a series of whole gzip members or zstd frames.",
+     "none", (const char *const[]){"none", "gzip", "zstd", NULL}},
+    {"newline", HR_PROPERTY_BOOLEAN, "Adds a line feed after each FlowFile.", "true"},
+    {"max_open_files", HR_PROPERTY_INTEGER,
+     "Beyond this, or a quarter of the descriptor limit, the files written longest ago are "
+     "published.",
+     "5000", .minimum = 1},
+    {"bucket.grace", HR_PROPERTY_DURATION,
+     "A folder named after a period of time closes, and its files are published, once the period "
+     "has been over and the folder quiet for this long and earlier input has arrived. Late data "
+     "opens and closes it again.",
+     "1 min"},
+    {"bucket.marker", HR_PROPERTY_TEXT,
+     "The name of an empty file, such as `_SUCCESS`, to put in a folder when it closes."},
+    {0},
+};
+
+static const hr_relationship relationships[] = {
+    [HR_ROLLING_PUBLISHED] = {"published", HR_RELATIONSHIP_OPTIONAL,
+                              "An empty FlowFile for each file, once it has its final name."},
+    [HR_ROLLING_CLOSED] = {"closed", HR_RELATIONSHIP_OPTIONAL,
+                           "An empty FlowFile for each time bucket, once it has closed."},
+    {"failure", HR_RELATIONSHIP_FAILURE,
+     "FlowFiles that have no usable path, such as those without the time that it needs."},
+    {0},
+};
+
+static const hr_attribute_help attributes[] = {
+    {"path", "The folder of a published file or a closed bucket."},
+    {"filename", "The name of a published file."},
+    {"file.size", "Its size in bytes."},
+    {"record.count", "The number of FlowFiles in it."},
+    {"bucket.end", "When a closed bucket's period ended, in milliseconds since the epoch."},
+    {0},
+};
+
+static bool check(const hr_settings *settings, hr_error *error)
+{
+    static const char *const names[] = {"suffix", "in_use.prefix", "in_use.suffix",
+                                        "bucket.marker"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *text = hr_setting_text(settings, names[i]);
+        if (text && (strchr(text, '/') || strlen(text) > 64))
+            return hr_fail(error,
+                           "%s is part of a file's name, so it must be at most 64 bytes "
+                           "and hold no /; put folders in directory",
+                           names[i]);
+    }
+    return true;
+}
+
+static bool find_root(hr_rolling *self, hr_error *error)
+{
+    const char *literal = hr_expr_literal_prefix(self->directory);
+    const char *slash = strrchr(literal, '/');
+    self->root_length = slash ? (size_t)(slash + 1 - literal) : 0;
+    g_autofree char *root = g_strndup(literal, self->root_length);
+    if (!(self->storage = hr_storage_for(root, error)))
+        return false;
+    self->root = hr_storage_resolve(root);
+    return true;
+}
+
+static unsigned open_file_limit(const hr_settings *settings)
+{
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    return (unsigned)MIN((rlim_t)hr_setting_number(settings, "max_open_files"),
+                         descriptors.rlim_cur / 4);
+}
+
+static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
+{
+    hr_codec codec = (hr_codec)hr_setting_number(settings, "compression");
+    const char *suffix = hr_setting_text(settings, "suffix");
+    const char *marker = hr_setting_text(settings, "bucket.marker");
+    hr_rolling self = {
+        .context = context,
+        .directory = hr_setting_expr(settings, "directory"),
+        .prefix = hr_setting_expr(settings, "prefix"),
+        .suffix = suffix ? suffix : hr_codec_extension(codec),
+        .in_use_prefix = hr_setting_text(settings, "in_use.prefix"),
+        .in_use_suffix = hr_setting_text(settings, "in_use.suffix"),
+        .marker = marker && *marker ? marker : NULL,
+        .numbering = (int)hr_setting_number(settings, "numbering"),
+        .every_ms = hr_setting_number(settings, "roll.every"),
+        .idle_ms = hr_setting_number(settings, "roll.idle"),
+        .grace_ms = hr_setting_number(settings, "bucket.grace"),
+        .roll_size = (uint64_t)hr_setting_number(settings, "roll.size"),
+        .roll_count = (uint64_t)hr_setting_number(settings, "roll.count"),
+        .max_open_files = open_file_limit(settings),
+        .newline = hr_setting_number(settings, "newline"),
+        .compressed = codec != HR_CODEC_NONE,
+        .started_ms = hr_clock_wall_ms(),
+    };
+    if (!find_root(&self, error))
+        return NULL;
+    /* Even a file that is to show itself starts hidden, until the state names it. */
+    self.reveals = !*self.in_use_prefix && !*self.in_use_suffix;
+    if (self.reveals) {
+        self.in_use_prefix = ".";
+        self.in_use_suffix = ".tmp";
+    }
+    self.compressor = hr_compressor_new(codec);
+    hr_rolling_init_files(&self);
+    return g_memdup2(&self, sizeof self);
+}
+
+static void stop(void *instance)
+{
+    hr_rolling *self = instance;
+    hr_rolling_forget_files(self);
+    hr_compressor_free(self->compressor);
+    g_free(self->root);
+    g_free(self);
+}
+
+const hr_processor_type hr_put_rolling_file = {
+    .name = "PutRollingFile",
+    .help = "Appends FlowFiles to files in folders named after their time or attributes, and "
+            "publishes each file when it rolls. Every FlowFile lands exactly once, across crashes "
+            "too. Several processors or instances can share one folder.",
+    .flags = HR_BLOCKING,
+    .properties = properties,
+    .relationships = relationships,
+    .attributes = attributes,
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .trigger = hr_rolling_trigger,
+    .recover = hr_rolling_recover,
+    .checkpoint = hr_rolling_checkpoint,
+    .carry_out = hr_rolling_carry_out,
+};
