@@ -1,7 +1,7 @@
 #include "model/parameters.h"
 
-#include "expr/expr.h"
 #include "model/source.h"
+#include "model/splice.h"
 
 #include <stdlib.h>
 
@@ -20,55 +20,6 @@ struct hr_parameters {
 };
 
 /* ---- Substitution ---- */
-
-/* Where the text so far has led in an expression: a stack of the open '{', '\'' and '"'. */
-static void follow_syntax(GString *open, const char **at, GString *out)
-{
-    int inside = open->len ? open->str[open->len - 1] : 0;
-    char next = **at;
-    size_t size = 1;
-    if (next == '$') {
-        size = strspn(*at, "$");
-        if (size % 2 == 1 && (*at)[size] == '{') {
-            g_string_append_c(open, '{');
-            size++;
-        }
-    } else if (inside == '{' && (next == '\'' || next == '"')) {
-        g_string_append_c(open, next);
-    } else if (next == (inside == '{' ? '}' : inside)) {
-        g_string_truncate(open, open->len - 1);
-    } else if (inside && next == '\\' && (*at)[1] && strchr("\\'\"", (*at)[1])) {
-        size = 2;
-    }
-    g_string_append_len(out, *at, (gssize)size);
-    *at += size;
-}
-
-static void append_string_content(GString *out, const char *text)
-{
-    for (; *text; text++) {
-        if (strchr("\\'\"", *text))
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *text);
-    }
-}
-
-/* A `$` or `{` at an edge could join its neighbour to open an expression. */
-static void append_as_text(GString *out, const char *value, const GString *open)
-{
-    int inside = open->len ? open->str[open->len - 1] : 0;
-    g_autofree char *quoted = hr_expr_quote(value);
-    if (inside == '{') {
-        bool is_subject = g_str_has_suffix(out->str, "${");
-        g_string_append(out, is_subject ? "literal('" : "'");
-        append_string_content(out, quoted);
-        g_string_append(out, is_subject ? "')" : "'");
-    } else if (inside) {
-        append_string_content(out, quoted);
-    } else {
-        g_string_append(out, quoted);
-    }
-}
 
 /* `at` is at the name. Returns what follows the reference. */
 static const char *look_up(hr_parameters *self, const char *at, hr_place place,
@@ -110,16 +61,19 @@ hr_substituted hr_substitute(hr_parameters *parameters, const char *text, bool e
 {
     GString *out = g_string_new(NULL);
     g_autoptr(GString) open = g_string_new(NULL);
+    hr_splicer splicer = {out, open};
     bool secret = false, complete = true;
     while (*text) {
         size_t hashes = strspn(text, "#");
         if (hashes == 0) {
-            follow_syntax(open, &text, out);
+            size_t size = strcspn(text, "#");
+            hr_splice_source(&splicer, text, size);
+            text += size;
             continue;
         }
         /* Before a brace, each "##" is one "#", and an odd one starts a reference. */
         bool braced = text[hashes] == '{';
-        g_string_append_len(out, text, (gssize)(braced ? hashes / 2 : hashes));
+        hr_splice_source(&splicer, text, braced ? hashes / 2 : hashes);
         text += hashes;
         if (!braced || hashes % 2 == 0)
             continue;
@@ -130,10 +84,14 @@ hr_substituted hr_substitute(hr_parameters *parameters, const char *text, bool e
             continue;
         }
         secret |= value->secret;
-        if (expression)
-            append_as_text(out, value->text, open);
-        else
+        if (!expression) {
             g_string_append(out, value->text);
+        } else if (!hr_splice_text(&splicer, value->text)) {
+            hr_report(parameters->problems, HR_ERROR, place,
+                      "a parameter cannot follow a comment or nested escapes in an expression; "
+                      "put it in an attribute first");
+            complete = false;
+        }
     }
     return (hr_substituted){g_string_free(out, !complete), secret};
 }

@@ -1,5 +1,7 @@
 #include "model/yaml.h"
 
+#include "model/source.h"
+
 #include <yaml.h>
 
 enum {
@@ -55,7 +57,7 @@ static bool may_precede_a_value(const yaml_token_t *token)
 }
 
 /* In `port: #{port}` and `text: hello #{name}`, YAML sees a comment. */
-static bool check_for_commented_parameters(reader *self)
+static bool check_for_silent_slips(reader *self)
 {
     size_t errors = hr_problems_errors(self->problems);
     const char *at = self->text;
@@ -72,6 +74,11 @@ static bool check_for_commented_parameters(reader *self)
                           "YAML reads an unquoted #{...} as a comment; put the whole value in "
                           "quotes, as in \"#{name}\"");
         }
+        if (token.type == YAML_SCALAR_TOKEN && may_precede_a_value(&token) &&
+            strstr((const char *)token.data.scalar.value, HR_NO_BREAK_SPACE))
+            hr_report(self->problems, HR_ERROR, place_of(self, token.start_mark),
+                      "YAML does not take a no-break space for a space; retype it, or put quotes "
+                      "around a value that needs it");
         yaml_token_delete(&token);
     }
     yaml_parser_delete(&self->parser);
@@ -95,6 +102,8 @@ static const char *syntax_advice(const reader *self)
         at = g_utf8_find_next_char(at, NULL);
     if (*at == '\t')
         return "YAML does not allow a tab here: indent with spaces";
+    if (g_str_has_prefix(at, "```"))
+        return "remove the lines of Markdown's code fence";
     if (strstr(parser->problem, "escape") || strstr(parser->problem, "hexdecimal"))
         return "put text that has a backslash in single quotes";
     if (parser->context && strstr(parser->context, "quoted scalar"))
@@ -317,7 +326,7 @@ hr_definition *hr_yaml_read(const char *file, const char *text, hr_problems *pro
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reader self = {
         .text = text, .definition = definition, .problems = problems, .anchors = anchors};
-    if (!check_for_commented_parameters(&self))
+    if (!check_for_silent_slips(&self))
         return NULL;
     start_parser(&self);
     bool ok = read_documents(&self);

@@ -1,5 +1,7 @@
 #include "model/yaml.h"
 
+#include "model/source.h"
+
 #include <yaml.h>
 
 enum {
@@ -32,7 +34,8 @@ static void emit_scalar(yaml_emitter_t *emitter, const char *text, yaml_scalar_s
 static void emit_text(yaml_emitter_t *emitter, const char *text)
 {
     static const char *const special[] = {"", "~", "null", "Null", "NULL", "<<", NULL};
-    bool quoted = g_strv_contains(special, text) || strpbrk(text, "#\n");
+    bool quoted =
+        g_strv_contains(special, text) || strpbrk(text, "#\n") || strstr(text, HR_NO_BREAK_SPACE);
     emit_scalar(emitter, text, quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
 }
 

@@ -24,6 +24,8 @@ static void takes_every_separator(void **state)
     (void)state;
     assert_reads("a=1\nb : 2 \n\tc 3\nd\ne = = 5\nf=x:y=z",
                  "1 a=1|2 b=2|3 c=3|4 d=|5 e== 5|6 f=x:y=z|");
+    assert_reads("\u00a0# x\na\u00a0=\u00a01",
+                 "2 a=1|f:2: warning: a no-break space is read as a space; retype it, or write ");
     assert_reads("a\\ b\\=c = 1", "1 a b=c=1|");
 }
 

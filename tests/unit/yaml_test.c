@@ -37,6 +37,9 @@ static void names_common_slips(void **state)
     assert_gives("a: 1\n---\nb: 2", "f:3: error: a second YAML document");
     assert_gives("---\na: 1\n---\n", "a: 1\n");
     assert_gives("a: 1\nb: caf\xE9\n", "f:2: error: ");
+    assert_gives("a:\n  b:\u00a01", "f:2: error: YAML does not take a no-break space");
+    assert_gives("a: '\u00a0'", "a: \"\u00a0\"");
+    assert_gives("```yaml\na: 1\n```", "code fence");
     assert_gives("a: !env X", "tags are not supported");
     assert_gives("a: \"\\0\"", "NUL");
 }

@@ -130,7 +130,8 @@ static void add_channel(agent *self, channel *added)
     bool produced = added->producers->first != NULL;
     hr_flume_translate(component);
     if (!self->uncertain && !produced && !added->consumed) {
-        hr_flume_report(component, HR_WARNING, NULL, "no source or sink uses it; remove it");
+        if (component->type)
+            hr_flume_report(component, HR_WARNING, NULL, "no source or sink uses it; remove it");
         return;
     }
     if (!self->uncertain && !produced)
@@ -179,8 +180,9 @@ hr_value *hr_flume_translate_agent(hr_flume_config *config, const char *name, hr
     }
 
     /* Channels are named first: queued data is found by its queue's name. */
-    g_autofree channel *channels = g_new0(channel, channel_names->len + 1);
-    for (unsigned i = 0; i < channel_names->len; i++) {
+    unsigned channel_count = channel_names->len;
+    g_autofree channel *channels = g_new0(channel, channel_count);
+    for (unsigned i = 0; i < channel_count; i++) {
         channels[i].component = open_component(&self, &self.component, "channels",
                                                channel_names->pdata[i], hr_flume_channels);
         channels[i].producers = hr_value_add(config->definition, NULL, "from", HR_VALUE_LIST,
@@ -191,7 +193,7 @@ hr_value *hr_flume_translate_agent(hr_flume_config *config, const char *name, hr
         add_source(&self, sources->pdata[i]);
     for (unsigned i = 0; i < sinks->len; i++)
         sinks->pdata[i] = make_sink(&self, sinks->pdata[i]);
-    for (unsigned i = 0; i < channel_names->len; i++)
+    for (unsigned i = 0; i < channel_count; i++)
         add_channel(&self, &channels[i]);
     for (unsigned i = 0; i < sinks->len; i++)
         hr_value_append(flow, sinks->pdata[i]);

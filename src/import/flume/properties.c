@@ -1,5 +1,7 @@
 #include "import/flume/properties.h"
 
+#include "model/source.h"
+
 #define BLANKS " \t\f"
 
 typedef struct reader {
@@ -102,9 +104,15 @@ GArray *hr_read_java_properties(const char *file, const char *text, hr_arena *ar
     while (*self.at) {
         hr_java_property property = {.place = self.place};
         g_autofree char *line = take_logical_line(&self);
-        const char *at = line + strspn(line, BLANKS);
-        if (!*at)
+        g_auto(GStrv) pieces = g_strsplit(line, HR_NO_BREAK_SPACE, -1);
+        g_autofree char *spaced = g_strjoinv(" ", pieces);
+        const char *at = spaced + strspn(spaced, BLANKS);
+        if (!*at || *at == '#' || *at == '!')
             continue;
+        if (pieces[1])
+            hr_report(
+                problems, HR_WARNING, property.place,
+                "a no-break space is read as a space; retype it, or write \\u00a0 to keep it");
         property.key = take_unescaped(&at, BLANKS "=:", arena);
         at += strspn(at, BLANKS);
         at += *at == '=' || *at == ':';

@@ -123,6 +123,7 @@ static void refuse(const hr_flume_component *self, const hr_flume_key *key)
 
 static void apply(const hr_flume_component *self, const hr_flume_key *key)
 {
+    g_assert(key->name || key->rule == HR_FLUME_FIXED);
     const hr_flume_entry *entry = key->name ? hr_flume_get(self, key->name) : NULL;
     if (key->required && (!entry || HR_FLUME_IS(hr_flume_peek(self->config, entry), ""))) {
         hr_flume_report(self, HR_ERROR, NULL, "%s is missing; add %s.%s", key->name, self->prefix,
