@@ -15,11 +15,10 @@ flows:
       type: UpdateAttribute
       from: balancer
       set:
-        # Now, rounded down to five minutes.
-        timestamp: ${now():toNumber():divide(300000):multiply(300000)}
+        timestamp: ${now():toNumber()}
     lake:
       type: PutRollingFile
       from: arrival
-      directory: hdfs://127.0.0.1:8020/logs/access/${timestamp:format('yyyy-MM-dd/HHmm')}
+      directory: hdfs://127.0.0.1:8020/logs/access/${timestamp:roundDown('5 minutes'):format('yyyy-MM-dd/HHmm')}
       prefix: edge.
       roll: {count: 50000, every: 30 s}

@@ -98,7 +98,7 @@ int hr_command_run(int argc, char **argv)
         {0},
     };
     const hr_cli_syntax syntax = {
-        .operands = "FILE…",
+        .operands = "FILE...",
         .summary = "Runs flows until SIGTERM or SIGINT, then drains them and publishes open files.",
         .options = options,
         .more_options = hr_load_option_group(&load),
