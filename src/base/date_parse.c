@@ -1,0 +1,223 @@
+#include "base/date_fields.h"
+
+#include <glib.h>
+
+typedef struct reader {
+    const char *at, *end;
+    hr_date date;
+    int day_of_year; /* or 0 */
+    int hour, minute, second, millisecond;
+    bool twelve_hour;
+    int afternoon;
+    bool has_offset;
+    int64_t offset_ms;
+    hr_bytes abbreviation; /* of a zone */
+} reader;
+
+/* Read when the zone that was asked for does not use them itself. */
+static const struct {
+    const char *name;
+    int hours;
+} abbreviations[] = {
+    {"UTC", 0},  {"GMT", 0},  {"UT", 0},   {"Z", 0},    {"EST", -5}, {"EDT", -4},
+    {"CST", -6}, {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7},
+    {"CET", 1},  {"CEST", 2}, {"EET", 2},  {"EEST", 3}, {"JST", 9},
+};
+
+static bool take_byte(reader *in, char byte)
+{
+    bool found = in->at < in->end && *in->at == byte;
+    in->at += found;
+    return found;
+}
+
+static bool take_word(reader *in, const char *word, size_t size)
+{
+    if ((size_t)(in->end - in->at) < size || g_ascii_strncasecmp(in->at, word, size) != 0)
+        return false;
+    in->at += size;
+    return true;
+}
+
+/* A whole name, or its first three letters. */
+static bool take_name(reader *in, const char *const *names, int first, int *value)
+{
+    for (int i = 0; names[i]; i++) {
+        if (take_word(in, names[i], strlen(names[i])) ||
+            take_word(in, names[i], strnlen(names[i], 3))) {
+            *value = first + i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns how many digits it read, which is at most 9. */
+static int take_digits(reader *in, int most, int *value)
+{
+    int count = 0;
+    for (*value = 0; count < MIN(most, 9) && in->at < in->end && g_ascii_isdigit(*in->at); count++)
+        *value = *value * 10 + *in->at++ - '0';
+    return count;
+}
+
+static bool take_number(reader *in, int most, int low, int high, int *value)
+{
+    const char *start = in->at;
+    if (take_digits(in, most, value) && *value >= low && *value <= high)
+        return true;
+    in->at = start;
+    return false;
+}
+
+static bool take_year(reader *in, int width, int most)
+{
+    int digits = take_digits(in, most, &in->date.year);
+    if (digits == 2 && width <= 2)
+        in->date.year += in->date.year < 70 ? 2000 : 1900;
+    return in->date.year >= 1 && in->date.year <= 9999;
+}
+
+static bool take_fraction(reader *in, int most)
+{
+    int digits = take_digits(in, most, &in->millisecond);
+    for (int place = digits; place < 3; place++)
+        in->millisecond *= 10;
+    for (int place = digits; place > 3; place--)
+        in->millisecond /= 10;
+    return digits > 0;
+}
+
+/* Any of Z, CET, +01, +0100, +01:00 and GMT+1, whichever letter asked for it. */
+static bool take_zone(reader *in)
+{
+    const char *start = in->at;
+    while (in->at < in->end && g_ascii_isupper(*in->at))
+        in->at++;
+    in->abbreviation = (hr_bytes){start, (size_t)(in->at - start)};
+    bool may_have_offset = in->at == start ||
+                           hr_bytes_equal(in->abbreviation, hr_bytes_of("GMT")) ||
+                           hr_bytes_equal(in->abbreviation, hr_bytes_of("UTC"));
+    bool west = may_have_offset && take_byte(in, '-');
+    if (!west && !(may_have_offset && take_byte(in, '+')))
+        return in->at > start;
+    int hours;
+    int minutes = 0;
+    if (!take_number(in, 2, 0, 23, &hours))
+        return false;
+    bool colon = take_byte(in, ':');
+    if (take_digits(in, 2, &minutes) == 0 && colon)
+        return false;
+    in->has_offset = true;
+    in->offset_ms = (west ? -1 : 1) * (hours * HR_HOUR_MS + minutes * HR_MINUTE_MS);
+    return minutes < 60;
+}
+
+/* A number takes at most `most` digits. */
+static bool take_field(reader *in, hr_date_field field, int most)
+{
+    int ignored;
+    switch (field.letter) {
+    case '\0':
+        return take_byte(in, field.literal);
+    case 'y':
+    case 'Y':
+        return take_year(in, field.width, most);
+    case 'M':
+    case 'L':
+        return field.numeric ? take_number(in, most, 1, 12, &in->date.month)
+                             : take_name(in, hr_month_names, 1, &in->date.month);
+    case 'd':
+        /* Syslog and ctime pad the day with a blank. */
+        take_byte(in, ' ');
+        return take_number(in, most, 1, 31, &in->date.day);
+    case 'D':
+        return take_number(in, most, 1, 366, &in->day_of_year);
+    case 'H':
+        return take_number(in, most, 0, 23, &in->hour);
+    case 'k':
+        return take_number(in, most, 1, 24, &in->hour);
+    case 'K':
+    case 'h':
+        in->twelve_hour = true;
+        return take_number(in, most, 0, 12, &in->hour);
+    case 'm':
+        return take_number(in, most, 0, 59, &in->minute);
+    case 's':
+        return take_number(in, most, 0, 60, &in->second);
+    case 'S':
+        return take_fraction(in, most);
+    case 'a':
+        return take_name(in, (const char *const[]){"AM", "PM", NULL}, 0, &in->afternoon);
+    case 'E':
+        return take_name(in, hr_weekday_names, 0, &ignored);
+    case 'u':
+        return take_number(in, most, 1, 7, &ignored);
+    case 'G':
+        return take_word(in, "AD", 2);
+    default:
+        return take_zone(in);
+    }
+}
+
+static bool take_fields(reader *in, const hr_date_pattern *pattern, hr_error *error)
+{
+    const char *start = in->at;
+    bool fits = true;
+    for (size_t i = 0; fits && i < pattern->field_count; i++) {
+        hr_date_field field = pattern->fields[i];
+        if (field.letter == 'w' || field.letter == 'W' || field.letter == 'F')
+            return hr_fail(error, "week numbers can be written but not read");
+        /* Only its width can end a number that runs into the next. */
+        bool packed = i + 1 < pattern->field_count && pattern->fields[i + 1].numeric;
+        fits = take_field(in, field, packed ? field.width : HR_LONGEST_DATE_FIELD);
+    }
+    return (fits && in->at == in->end) ||
+           hr_fail(error, "it differs at position %td", in->at - start + 1);
+}
+
+static bool resolve_abbreviation(reader *in, const hr_zone *zone, int64_t local_ms)
+{
+    /* The zone's names a day before and after cover both readings of a repeated hour. */
+    for (int64_t shift = -HR_DAY_MS; shift <= HR_DAY_MS; shift += 2 * HR_DAY_MS) {
+        hr_zone_span span = hr_zone_span_at(zone, local_ms + shift);
+        in->offset_ms = span.offset_ms;
+        if (hr_bytes_equal(in->abbreviation, hr_bytes_of(span.abbreviation)))
+            return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(abbreviations); i++) {
+        in->offset_ms = abbreviations[i].hours * HR_HOUR_MS;
+        if (hr_bytes_equal(in->abbreviation, hr_bytes_of(abbreviations[i].name)))
+            return true;
+    }
+    return false;
+}
+
+static bool resolve(reader *in, const hr_zone *zone, int64_t *utc_ms, hr_error *error)
+{
+    if (in->day_of_year)
+        in->date = (hr_date){in->date.year, 1, in->day_of_year};
+    int64_t days = hr_days_from_date(in->date);
+    hr_date real = hr_date_from_days(days);
+    if (real.year != in->date.year || (!in->day_of_year && real.month != in->date.month))
+        return hr_fail(error, "there is no such day");
+    int hour = in->twelve_hour ? in->hour % 12 + 12 * in->afternoon : in->hour % 24;
+    int64_t local_ms = days * HR_DAY_MS + hour * HR_HOUR_MS + in->minute * HR_MINUTE_MS +
+                       in->second * HR_SECOND_MS + in->millisecond;
+    if (!in->has_offset && !in->abbreviation.size)
+        *utc_ms = hr_zone_to_utc(zone, local_ms);
+    else if (in->has_offset || resolve_abbreviation(in, zone, local_ms))
+        *utc_ms = local_ms - in->offset_ms;
+    else
+        return hr_fail(error, "its zone is unknown; give the zone that uses that abbreviation");
+    return true;
+}
+
+bool hr_date_parse(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text,
+                   int64_t *utc_ms, hr_error *error)
+{
+    reader in = {.at = text.data, .end = text.data + text.size, .date = {1970, 1, 1}};
+    return (take_fields(&in, pattern, error) && resolve(&in, zone, utc_ms, error)) ||
+           hr_fail(error, "cannot read '%.*s' as a date like '%.200s': %s",
+                   (int)MIN(text.size, 100), text.data, pattern->text, error->message);
+}
