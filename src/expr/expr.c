@@ -1,0 +1,25 @@
+/* What can be asked of a compiled expression without evaluating it. */
+#include "expr/expr.h"
+
+#include "base/arena.h"
+#include "expr/tree.h"
+
+void hr_expr_free(hr_expr *expr)
+{
+    if (!expr)
+        return;
+    hr_workspace_clear(&expr->constants);
+    hr_arena_unref(expr->constants.arena);
+    g_free(expr);
+}
+
+bool hr_expr_is_constant(const hr_expr *expr)
+{
+    return expr->root->kind == HR_NODE_CONSTANT;
+}
+
+const char *hr_expr_literal_prefix(const hr_expr *expr)
+{
+    const hr_node *first = hr_expr_is_constant(expr) ? expr->root : expr->root->arguments[0].node;
+    return hr_value_bytes(first->constant).data;
+}

@@ -1,0 +1,106 @@
+/* The function library. A function is a row in its family's table and a C function of single
+ * values. The evaluator converts the arguments, applies the rules for null and errors, and calls
+ * it once for each distinct set of arguments in a batch. */
+#pragma once
+
+#include "base/period.h"
+#include "expr/value.h"
+
+#include <glib.h>
+
+/* What lasts for one evaluation, or for a compiled expression's constants. */
+typedef struct hr_workspace {
+    hr_arena *arena;
+    GString *buffer;    /* made on first use, like the next two */
+    GPtrArray *regexes; /* compiled from arguments */
+    int64_t now_ms;
+    bool for_path;
+} hr_workspace;
+
+/* Frees all but the arena. */
+void hr_workspace_clear(hr_workspace *work);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_workspace, hr_workspace_clear)
+
+typedef struct hr_call {
+    const hr_value *arguments; /* the subject, if there is one, comes first */
+    size_t count;
+    hr_workspace *work;
+    const struct hr_node *node;
+} hr_call;
+
+/* The letters of a signature. An argument arrives as its type, or null. */
+typedef enum hr_type {
+    HR_TYPE_ANY = 'v',
+    HR_TYPE_TEXT = 't',
+    HR_TYPE_NUMBER = 'n', /* an integer or a decimal */
+    HR_TYPE_INTEGER = 'i',
+    HR_TYPE_BOOLEAN = 'b',
+    HR_TYPE_DATE = 'd',
+    /* These arrive as objects. */
+    HR_TYPE_REGEX = 'r',
+    HR_TYPE_WHOLE_REGEX = 'R', /* matches only all of a text */
+    HR_TYPE_DATE_PATTERN = 'p',
+    HR_TYPE_GRAIN = 'g',
+    HR_TYPE_ZONE = 'z', /* the machine's, if null or left out */
+} hr_type;
+
+hr_value hr_convert(hr_workspace *work, hr_value value, hr_type type);
+
+/* What happens when an argument is null. */
+typedef enum hr_null_rule {
+    HR_NULL_GIVES_NULL,
+    HR_NULL_GIVES_FALSE,
+    HR_NULL_IS_PASSED,
+    /* Errors are passed too, so that one in an argument that is not needed does no harm. */
+    HR_ALL_IS_PASSED,
+} hr_null_rule;
+
+typedef struct hr_function {
+    const char *name;
+    /* "t(i|i)t": the subject if any, the parameters, and the result. Those after a bar are
+     * optional, and a star lets the last one repeat. */
+    const char *signature;
+    hr_value (*call)(const hr_call *call);
+    hr_null_rule nulls;
+    /* Depends on the clock or the machine, so it is never worked out while compiling. */
+    bool varies;
+    /* A bit for each argument, if the result is only those arguments, whole. In a path, their own
+     * slashes then survive. The highest bit stands for all later arguments too. */
+    uint32_t copies;
+    /* For a function of a date whose last argument is a zone: the local times round `local_ms`
+     * that give the same result. The evaluator calls the function once for each such period. */
+    hr_period (*period)(const hr_value *arguments, int64_t local_ms);
+    /* For a function that moves a time: what it adds to its subject, given its second argument. */
+    int shift;
+} hr_function;
+
+/* Returns NULL with `error` set, and a suggestion in it. */
+const hr_function *hr_function_find(const char *name, hr_error *error);
+/* Joins any number of texts: what text with ${...} in it compiles to. */
+extern const hr_function hr_concatenate;
+
+/* The families, each ending with a row whose name is NULL. */
+extern const hr_function hr_date_functions[];
+extern const hr_function hr_logic_functions[];
+extern const hr_function hr_machine_functions[];
+extern const hr_function hr_number_functions[];
+extern const hr_function hr_regex_functions[];
+extern const hr_function hr_text_functions[];
+
+/* ---- For the functions themselves ---- */
+
+/* Null reads as empty. */
+static inline hr_bytes hr_argument_text(const hr_call *call, size_t index)
+{
+    return hr_value_bytes(call->arguments[index]);
+}
+
+hr_value hr_workspace_fail(hr_workspace *work, const char *format, ...) HR_PRINTF(2, 3);
+/* Room for a text of `size` bytes, or the error that it is too long. */
+hr_value hr_workspace_text(hr_workspace *work, size_t size, char **space);
+
+/* For a text whose size is not known beforehand. Once it is too long, adding does nothing and
+ * finishing gives the error. */
+void hr_workspace_begin(hr_workspace *work);
+void hr_workspace_add(hr_workspace *work, hr_bytes bytes);
+hr_value hr_workspace_finish(hr_workspace *work);

@@ -1,0 +1,98 @@
+/* Searching and replacing by regular expression. */
+#include "expr/function.h"
+
+#include "base/regex.h"
+
+static hr_regex_search search_subject(const hr_call *call)
+{
+    return hr_regex_begin(call->arguments[1].object, hr_argument_text(call, 0), call->work->arena);
+}
+
+static hr_value has_match(const hr_call *call)
+{
+    hr_regex_search search = search_subject(call);
+    bool found = hr_regex_next(&search);
+    return search.failure ? hr_error_value(search.failure) : hr_boolean_value(found);
+}
+
+/* Reads what follows a dollar: {name}, or as many digits as still number a group. Returns the
+ * group, or a negative number. */
+static int read_group(const hr_call *call, const char **at, const char *end)
+{
+    const hr_regex *regex = call->arguments[1].object;
+    const char *close = *at < end && **at == '{' ? memchr(*at, '}', (size_t)(end - *at)) : NULL;
+    if (close) {
+        g_autofree char *name = g_strndup(*at + 1, (size_t)(close - *at - 1));
+        *at = close + 1;
+        return hr_regex_group_number(regex, name);
+    }
+    int group = -1;
+    for (; *at < end && g_ascii_isdigit(**at); ++*at) {
+        int longer = MAX(group, 0) * 10 + **at - '0';
+        if ((size_t)longer > hr_regex_group_count(regex))
+            break;
+        group = longer;
+    }
+    return group;
+}
+
+static bool add_replacement(const hr_call *call, const hr_regex_search *search)
+{
+    hr_bytes replacement = hr_argument_text(call, 2);
+    for (const char *at = replacement.data, *end = at + replacement.size; at < end;) {
+        if (*at == '$') {
+            at++;
+            int group = read_group(call, &at, end);
+            if (group < 0)
+                return false;
+            hr_workspace_add(call->work, hr_regex_group(search, (size_t)group));
+            continue;
+        }
+        at += *at == '\\' && at + 1 < end;
+        const char *start = at++;
+        while (at < end && *at != '$' && *at != '\\')
+            at++;
+        hr_workspace_add(call->work, (hr_bytes){start, (size_t)(at - start)});
+    }
+    return true;
+}
+
+static hr_value replace_matches(const hr_call *call, size_t most)
+{
+    if (call->arguments[0].kind == HR_VALUE_NULL || call->arguments[1].kind == HR_VALUE_NULL)
+        return call->arguments[0];
+    hr_regex_search search = search_subject(call);
+    const char *copied = search.subject.data;
+    hr_workspace_begin(call->work);
+    for (; most > 0 && hr_regex_next(&search); most--) {
+        hr_bytes match = hr_regex_group(&search, 0);
+        hr_workspace_add(call->work, (hr_bytes){copied, (size_t)(match.data - copied)});
+        if (!add_replacement(call, &search))
+            return hr_error_value("a $ in the replacement names no group of the regular "
+                                  "expression; write \\$ for a dollar sign");
+        copied = match.data + match.size;
+    }
+    if (search.failure)
+        return hr_error_value(search.failure);
+    const char *end = search.subject.data + search.subject.size;
+    hr_workspace_add(call->work, (hr_bytes){copied, (size_t)(end - copied)});
+    return hr_workspace_finish(call->work);
+}
+
+static hr_value replace_all(const hr_call *call)
+{
+    return replace_matches(call, SIZE_MAX);
+}
+
+static hr_value replace_first(const hr_call *call)
+{
+    return replace_matches(call, 1);
+}
+
+const hr_function hr_regex_functions[] = {
+    {"matches", "t(R)b", has_match, HR_NULL_GIVES_FALSE},
+    {"find", "t(r)b", has_match, HR_NULL_GIVES_FALSE},
+    {"replaceAll", "t(rt)t", replace_all, HR_NULL_IS_PASSED},
+    {"replaceFirst", "t(rt)t", replace_first, HR_NULL_IS_PASSED},
+    {0},
+};

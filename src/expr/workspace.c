@@ -1,0 +1,52 @@
+/* The memory that functions work in: see function.h. */
+#include "expr/function.h"
+
+void hr_workspace_clear(hr_workspace *work)
+{
+    if (work->buffer)
+        g_string_free(work->buffer, true);
+    if (work->regexes)
+        g_ptr_array_unref(work->regexes);
+}
+
+hr_value hr_workspace_fail(hr_workspace *work, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return hr_error_value(hr_arena_copy(work->arena, hr_bytes_of(cause)).data);
+}
+
+hr_value hr_workspace_text(hr_workspace *work, size_t size, char **space)
+{
+    if (size > HR_MAX_VALUE_BYTES) {
+        *space = NULL;
+        return hr_workspace_fail(work, "the expression builds a text of more than %d MiB",
+                                 HR_MAX_VALUE_MIB);
+    }
+    *space = hr_arena_alloc(work->arena, size);
+    return hr_text_value((hr_bytes){*space, size});
+}
+
+void hr_workspace_begin(hr_workspace *work)
+{
+    if (!work->buffer)
+        work->buffer = g_string_new(NULL);
+    g_string_truncate(work->buffer, 0);
+}
+
+void hr_workspace_add(hr_workspace *work, hr_bytes bytes)
+{
+    if (bytes.size > 0 && work->buffer->len <= HR_MAX_VALUE_BYTES)
+        g_string_append_len(work->buffer, bytes.data, (gssize)bytes.size);
+}
+
+hr_value hr_workspace_finish(hr_workspace *work)
+{
+    char *space;
+    hr_value text = hr_workspace_text(work, work->buffer->len, &space);
+    if (space)
+        memcpy(space, work->buffer->str, work->buffer->len);
+    return text;
+}
