@@ -7,6 +7,7 @@ enum {
     MAX_PROBLEMS = 1000, /* of each severity */
     MAX_MESSAGE = 1500,
     MAX_LISTED = 12,
+    MAX_COMPARED = 200000, /* names, over all suggestions */
 };
 
 typedef struct problem {
@@ -19,6 +20,7 @@ struct hr_problems {
     GPtrArray *files;
     GHashTable *texts;
     size_t reported[2], kept[2]; /* by severity */
+    size_t compared;
 };
 
 hr_problems *hr_problems_new(void)
@@ -120,9 +122,10 @@ void hr_report_unknown(hr_problems *problems, hr_severity severity, hr_place pla
     va_start(arguments, format);
     g_string_vprintf(message, format, arguments);
     va_end(arguments);
-    /* Searching is dear, and repeats do not use up the room, so it has a bound of its own. */
-    if (problems->reported[severity] <= MAX_PROBLEMS)
+    if (problems->compared < MAX_COMPARED) {
+        problems->compared += g_strv_length((char **)known);
         append_advice(message, word, known);
+    }
     keep(problems, severity, place, message);
 }
 

@@ -6,7 +6,8 @@ static const char *after_dots(const char *at, unsigned count)
 {
     for (; at && count > 0; count--) {
         at = strchr(at, '.');
-        at += at != NULL;
+        if (at)
+            at++;
     }
     return at;
 }
