@@ -302,22 +302,36 @@ static void conclude(hr_session *session)
     hr_session_free(session);
 }
 
+/* Input that has to wait must not be overtaken. False if some of them are still running. */
+static bool undo_later_sessions(hr_node *node)
+{
+    for (const GList *link = node->running.head; link; link = link->next)
+        if (!((const hr_session *)link->data)->ran)
+            return false;
+    while (node->running.length > 1) {
+        hr_session *later = g_queue_pop_tail_link(&node->running)->data;
+        hr_session_return_input(later);
+        hr_session_free(later);
+    }
+    return true;
+}
+
 void hr_session_end(hr_session *session)
 {
     if (session->hook == HR_HOOK_CARRY_OUT) {
         end_carrying_out(session);
         return;
     }
-    /* Sessions take effect in the order they began, unless the user asked for concurrency. */
     hr_node *node = session->node;
     session->ran = true;
-    for (GList *next, *link = node->running.head; link; link = next) {
-        next = link->next;
-        if (((hr_session *)link->data)->ran) {
-            g_queue_unlink(&node->running, link);
-            conclude(link->data);
-        } else if (node->plan->tasks == 0) {
-            break;
-        }
+    if (node->plan->tasks > 1) { /* the user has given up the order */
+        g_queue_unlink(&node->running, &session->link);
+        conclude(session);
+        return;
+    }
+    for (hr_session *first; (first = g_queue_peek_head(&node->running)) && first->ran;) {
+        if (first->result == HR_UNAVAILABLE && !undo_later_sessions(node))
+            return;
+        conclude(g_queue_pop_head_link(&node->running)->data);
     }
 }

@@ -19,3 +19,11 @@ void assert_contains(const char *text, const char *part)
     if (!text || !strstr(text, part))
         fail_msg("\"%s\" is not in: %s", part, text ? text : "(nothing)");
 }
+
+unsigned count_occurrences(const char *text, const char *part)
+{
+    unsigned count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}

@@ -13,3 +13,4 @@
 /* An `expected` of NULL asserts that the value is missing. */
 void assert_bytes_equal(hr_bytes actual, const char *expected);
 void assert_contains(const char *text, const char *part);
+unsigned count_occurrences(const char *text, const char *part);

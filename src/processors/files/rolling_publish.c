@@ -147,10 +147,9 @@ typedef struct publication {
     const char *name; /* the one that the file ends up with */
 } publication;
 
-static bool exists(const publication *work, const char *name)
+static bool measure(const publication *work, const char *name, uint64_t *size, hr_error *error)
 {
-    return work->storage->size(path_in(&work->record, name, work->arena), &(uint64_t){0},
-                               &(hr_error){0});
+    return work->storage->size(path_in(&work->record, name, work->arena), size, error);
 }
 
 static bool move_to(const publication *work, const char *name, hr_error *error)
@@ -164,19 +163,37 @@ static bool move_to(const publication *work, const char *name, hr_error *error)
 static bool cut_back(const publication *work, hr_error *error)
 {
     const hr_rolling_record *file = &work->record;
-    const char *path = path_in(file, file->in_use_name, work->arena);
+    const char *name = file->in_use_name;
     uint64_t size = 0;
-    bool found = work->storage->size(path, &size, error);
-    if (!found && error->code == ENOENT && file->revealed)
-        found = work->storage->size(path = path_in(file, work->name, work->arena), &size, error);
+    bool found = measure(work, name, &size, error);
+    if (!found && is_gone(error) && file->revealed)
+        found = measure(work, name = work->name, &size, error);
     if (!found)
         return is_gone(error);
+    const char *path = path_in(file, name, work->arena);
     if (size < file->length)
         hr_context_log(work->self->context, HR_LOG_ERROR,
                        "%s has %" PRIu64 " of the %" PRIu64 " bytes that were written to it; "
                        "something else has cut it short",
                        path, size, file->length);
     return work->storage->truncate(path, MIN(size, file->length), error);
+}
+
+/* Works out which of its two names an earlier attempt gave the file. */
+static bool find_published(publication *work, const char *other, hr_error *error)
+{
+    uint64_t size = 0;
+    if (measure(work, other, &size, error)) {
+        work->name = other;
+        return true;
+    }
+    if (is_gone(error) && measure(work, work->name, &size, error))
+        return true;
+    if (is_gone(error))
+        hr_context_log(work->self->context, HR_LOG_WARNING,
+                       "%s/%s is gone: something else has moved or removed it", work->record.folder,
+                       work->name);
+    return is_gone(error);
 }
 
 static bool publish(publication *work, hr_error *error)
@@ -196,15 +213,9 @@ static bool publish(publication *work, hr_error *error)
     /* The other name comes from the tag, so that a repeat of this intent can find it. */
     const char *other = hr_arena_printf(work->arena, "%s%010u%s", file->stem,
                                         g_str_hash(file->in_use_name), file->suffix);
-    if (!gone || exists(work, other)) {
-        work->name = other;
-        return gone || move_to(work, other, error);
-    }
-    if (!exists(work, work->name))
-        hr_context_log(work->self->context, HR_LOG_WARNING,
-                       "%s/%s is gone: something else has moved or removed it", file->folder,
-                       work->name);
-    return true;
+    if (!gone)
+        return move_to(work, work->name = other, error);
+    return find_published(work, other, error);
 }
 
 static bool put_marker(const publication *work, hr_error *error)
