@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include "base/arena.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -25,7 +27,8 @@ void hr_log_va(hr_log_level level, const char *subject, const char *format, va_l
     g_string_printf(line, "%s.%03dZ %s: ", stamp, (int)(now % 1000), levels[level]);
     if (subject)
         g_string_append_printf(line, "%s: ", subject);
-    hr_append_printable(line, hr_bytes_of(message));
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    hr_append_printable(line, hr_secrets_mask(hr_bytes_of(message), arena));
     g_string_append_c(line, '\n');
     if (receiver)
         receiver(line->str);

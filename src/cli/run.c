@@ -1,5 +1,6 @@
 /* headrace run: loads the files, and runs the engine and the API until told to stop. */
 #include "base/log.h"
+#include "base/secrets.h"
 #include "cli/load.h"
 #include "cli/options.h"
 #include "server/server.h"
@@ -70,6 +71,7 @@ static bool run_plan(const hr_plan *plan, const hr_engine_options *options)
 {
     signal_watch watch = {0};
     prepare_process(&watch.signals);
+    hr_secrets_declare(plan->secrets);
 
     hr_error error;
     watch.engine = hr_engine_open(plan, options, &error);
@@ -84,6 +86,7 @@ static bool run_plan(const hr_plan *plan, const hr_engine_options *options)
     }
     if (watch.engine)
         hr_engine_close(watch.engine);
+    hr_secrets_declare(NULL);
     return succeeded;
 }
 

@@ -1,6 +1,7 @@
 /* Reading, replaying and purging dead letters. Nothing else takes from their queues, so what one
  * operation has seen there stays put until it is done. They are read once they are journaled. */
 #include "base/log.h"
+#include "base/secrets.h"
 #include "engine/commit.h"
 #include "engine/session.h"
 #include "engine/workers.h"
@@ -137,7 +138,7 @@ static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_err
             .id = hr_arena_copy(found->arena, found->ids.texts[row]).data,
             .flow = found->flow->name,
             .processor = attribute_of(found, HR_DEAD_LETTER_PROCESSOR, row).data,
-            .cause = attribute_of(found, HR_DEAD_LETTER_CAUSE, row),
+            .cause = hr_secrets_mask(attribute_of(found, HR_DEAD_LETTER_CAUSE, row), found->arena),
             .time_ms =
                 g_ascii_strtoll(attribute_of(found, HR_DEAD_LETTER_TIME, row).data, NULL, 10),
             .content = hr_column_text(&batch->content, row, found->arena),
@@ -147,7 +148,8 @@ static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_err
             const hr_attribute *each = &batch->attributes[j];
             hr_bytes value = hr_column_text(&each->values, row, found->arena);
             if (value.data && !g_str_has_prefix(each->name, HR_DEAD_LETTER_PREFIX))
-                attributes[letter.attribute_count++] = (hr_state_entry){each->name, value};
+                attributes[letter.attribute_count++] =
+                    (hr_state_entry){each->name, hr_secrets_mask(value, found->arena)};
         }
         if (!caller->visit(&letter, caller->data))
             return false;

@@ -131,8 +131,8 @@ static bool sum_up(const hr_engine *engine)
         if (!queue->plan || queue->count == 0)
             continue;
         hr_log(engine->once ? HR_LOG_WARNING : HR_LOG_INFO, queue->flow->name,
-               "the queue \"%s\" keeps %" PRIu64 " FlowFiles for the next start", queue->name,
-               queue->count);
+               "the queue \"%s\" keeps %" PRIu64 " FlowFile%s for the next start", queue->name,
+               queue->count, queue->count == 1 ? "" : "s");
         done = false;
     }
     for (unsigned i = 0; i < engine->nodes->len; i++) {

@@ -1,11 +1,15 @@
 /* The engine's state as JSON. */
+#include "base/secrets.h"
 #include "engine/scheduler.h"
 
-/* Problems quote paths, which need not be UTF-8. */
+/* Problems quote paths, which need not be UTF-8 and may hold a secret. */
 static json_t *text_or_null(const char *text)
 {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
+    if (!text)
+        return json_null();
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    g_autofree char *valid = g_utf8_make_valid(hr_secrets_mask(hr_bytes_of(text), arena).data, -1);
+    return json_string(valid);
 }
 
 static const char *problem_of(const hr_node *node)
