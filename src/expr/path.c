@@ -63,15 +63,16 @@ static size_t find_dots(const hr_node *root, const hr_value *parts, hr_bytes pat
     return 0;
 }
 
-/* Whether the path starts with a slash only because an attribute before it is empty. */
+/* Whether the path may start with a slash only because an attribute before it is empty. */
 static bool lost_its_start(const hr_node *root, const hr_value *parts, hr_bytes path)
 {
     if (path.size == 0 || path.data[0] != '/')
         return false;
-    for (size_t i = 0; hr_value_bytes(parts[i]).size == 0; i++)
+    size_t i = 0;
+    for (; hr_value_bytes(parts[i]).size == 0; i++)
         if (root->arguments[i].node->reads_attributes)
             return true;
-    return false;
+    return root->arguments[i].node->shows_attributes;
 }
 
 hr_value hr_path_join(const hr_node *root, const hr_value *parts, hr_workspace *work)

@@ -143,7 +143,7 @@ const hr_node *hr_node_call(hr_workspace *work, const hr_function *function, con
     if (node->count < shape.count && shape.types[node->count] == HR_TYPE_ZONE &&
         !add_argument(work, node, hr_node_constant(work, HR_NULL_VALUE), HR_TYPE_ZONE, error))
         return NULL;
-    node->shows_attributes &= !is_numeric(node->type);
+    node->shows_attributes &= !is_numeric(node->type) && node->type != HR_TYPE_BOOLEAN;
     return fold(work, node, error);
 }
 
