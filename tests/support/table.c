@@ -1,0 +1,23 @@
+#include "support/table.h"
+
+static hr_column find_column(const void *owner, const char *name, hr_arena *arena)
+{
+    (void)arena;
+    const table *source = owner;
+    for (size_t i = 0; source->names[i]; i++)
+        if (strcmp(source->names[i], name) == 0)
+            return source->columns[i];
+    return (hr_column){0};
+}
+
+hr_expr_input table_input(const table *source, hr_arena *arena)
+{
+    return (hr_expr_input){source->rows, find_column, source, arena, arena};
+}
+
+const char *evaluation_text(hr_evaluation result, size_t row, hr_arena *arena)
+{
+    if (result.errors && result.errors[row])
+        return hr_arena_printf(arena, "error: %s", result.errors[row]);
+    return hr_arena_copy(arena, hr_column_text(&result.values, row, arena)).data;
+}
