@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import wait_until
+from harness import connect, free_port, published_files, wait_until
 
 
 def flow(**processors):
@@ -112,3 +112,21 @@ def test_routes(headrace, match, expected):
     )
     log = headrace.run_once(definition, expect=None).stderr
     assert {name: sequences(log, name) for name in expected} == expected
+
+
+def test_only_missing_attributes_are_filled_and_none_leaves_the_folder(headrace, tmp_path):
+    port = free_port()
+    definition = flow(
+        listen=f"{{type: ListenSyslog, protocol: tcp, port: {port}}}",
+        fill="{type: UpdateAttribute, from: listen, set_if_missing: {host: unknown}}",
+        store="""{type: PutRollingFile, from: fill,
+                  directory: "out/${host}/${timestamp:format('yyyy/MM', 'UTC')}"}""",
+    )
+    instance = headrace.start(definition)
+    with connect(port) as sender:
+        hosts = [b"web", b"-", b"..", b"../up"]
+        sender.sendall(b"".join(b"<13>1 2024-03-01T00:00:00Z %b a - - - x\n" % h for h in hosts))
+    wait_until(lambda: instance.processor("store")["in"] == len(hosts))
+    instance.stop()
+    folders = {str(path.parent.relative_to(tmp_path)) for path in published_files(tmp_path / "out")}
+    assert folders == {f"out/{host}/2024/03" for host in ["web", "unknown", "%2E%2E", "..%2Fup"]}

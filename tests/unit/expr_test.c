@@ -82,6 +82,10 @@ static void functions_follow_their_rules(void **state)
         {"${host:toDate('yyyy')}", "error: attribute 'host': cannot read 'Web-01.example'"},
         {"${timestamp:roundDown('7 minutes', 'Asia/Kolkata'):format('HH:mm:ss', 'UTC')}",
          "22:12:00"},
+        {"${literal(1703980800000):format('yyyy YYYY ww W F', 'UTC')}", "2023 2024 01 6 5"},
+        {"${host:replaceAll('.', 'aaaa'):append('!b'):matches('(a+)+b')}",
+         "error: the regular expression needs too many steps"},
+        {"${ip():matches('[0-9a-f.:]+')} ${hostname(true):startsWith(${hostname()})}", "true true"},
         {"${now():toNumber()}", "1700000000123"},
     };
     check_cases(cases, G_N_ELEMENTS(cases), false);
