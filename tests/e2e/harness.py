@@ -60,7 +60,9 @@ def published_files(folder):
     """The files under `folder` that do not have an in-use name, in the order they were numbered."""
 
     def by_number(path):
-        return [int(part) if part.isdigit() else part for part in re.split(r"(\d+)", str(path))]
+        # A time in milliseconds has 13 digits. Any after them only tell two such names apart.
+        parts = re.split(r"(\d{1,13})", str(path))
+        return [int(part) if part.isdigit() else part for part in parts]
 
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     shown = (path for path in files if path.name[0] not in "._" and path.suffix != ".tmp")
