@@ -40,7 +40,7 @@ typedef struct hr_disk {
 extern const hr_disk hr_posix_disk;
 
 /* For tests, before any thread starts. */
-void hr_disk_use(const hr_disk *disk);
+void hr_disk_use(const hr_disk *replacement);
 
 /* ---- The same operations, with errors that name the path. ---- */
 

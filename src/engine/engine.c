@@ -199,6 +199,7 @@ void hr_engine_close(hr_engine *engine)
     pthread_mutex_destroy(&engine->counter_lock);
     pthread_mutex_destroy(&engine->dead_letter_lock);
     pthread_cond_destroy(&engine->committed);
+    g_free(engine->commit.problem);
     g_free(engine->folder);
     g_free(engine);
 }
