@@ -57,8 +57,8 @@ size_t hr_connection_read(hr_connection *connection, char *buffer, size_t size, 
         return (size_t)got;
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return 0;
-    pthread_mutex_lock(&connection->lock);
     connection->ended = true;
+    pthread_mutex_lock(&connection->lock);
     if (got < 0 || connection->reset)
         *flaw = HR_FLAW_RESET;
     pthread_mutex_unlock(&connection->lock);
@@ -89,18 +89,19 @@ static void send_owed(hr_connection *connection)
 static bool settle_locked(hr_connection *connection)
 {
     send_owed(connection);
-    bool done = connection->ended && connection->commits == 0 && connection->owed == 0;
+    bool done = connection->framed && connection->commits == 0 && connection->owed == 0;
     if (done || (connection->silenced && connection->owed == 0))
         shutdown(connection->fd, SHUT_WR);
     /* One that is done is writable, which brings the listener round to free it. */
     watch(connection,
-          (connection->ended ? 0 : EPOLLIN) | (done || connection->owed > 0 ? EPOLLOUT : 0));
+          (connection->framed ? 0 : EPOLLIN) | (done || connection->owed > 0 ? EPOLLOUT : 0));
     return done;
 }
 
 bool hr_connection_settle(hr_connection *connection)
 {
     pthread_mutex_lock(&connection->lock);
+    connection->framed = connection->ended;
     bool done = settle_locked(connection);
     pthread_mutex_unlock(&connection->lock);
     return done;

@@ -15,10 +15,11 @@ typedef struct hr_connection {
     hr_origin origin;
     hr_framer framer;
     GList link; /* in the listener's list */
+    bool ended; /* nothing more will be read */
 
     pthread_mutex_t lock; /* guards the rest */
     uint32_t watched;     /* the epoll events asked for */
-    bool ended;           /* nothing more will be read; only the listener sets it */
+    bool framed;          /* it has ended, and its last line's acknowledgement is awaited */
     bool reset;           /* a send met the reset, so a read will see a clean end */
     bool silenced;        /* no further line can be acknowledged */
     unsigned commits;     /* awaited */
@@ -34,5 +35,6 @@ void hr_connection_free(hr_connection *connection);
 size_t hr_connection_read(hr_connection *connection, char *buffer, size_t size, hr_flaw *flaw);
 /* Sends "OK\n" for each of `lines` once the session is durable. */
 void hr_connection_acknowledge(hr_connection *connection, hr_session *session, size_t lines);
-/* Sends what it can of what is owed. True once there is nothing left to read or send. */
+/* Follows each read. Sends what it can of what is owed. True once there is nothing left to read or
+ * send. */
 bool hr_connection_settle(hr_connection *connection);
