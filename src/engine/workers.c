@@ -148,15 +148,6 @@ static void keep_house(hr_engine *engine, uint64_t *records_seen, bool *trimmed)
     pthread_mutex_lock(&engine->lock);
 }
 
-/* Batches are large, short-lived and freed by other threads. Left to itself, malloc would map and
- * fault in each one anew, and keep a peak's worth of them for every thread. */
-static void keep_freed_memory(void)
-{
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-}
-
 static void join(void *argument)
 {
     worker *leaving = argument;
@@ -168,7 +159,6 @@ static void join(void *argument)
 
 void hr_workers_run(hr_engine *engine)
 {
-    keep_freed_memory();
     hr_workers pool = {
         .engine = engine,
         .all = g_ptr_array_new_with_free_func(join),
