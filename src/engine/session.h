@@ -31,7 +31,8 @@ struct hr_session {
     hr_node *node;
     hr_hook hook;
     hr_phase phase;
-    uint64_t cuts; /* taken when it began */
+    uint64_t cuts;    /* taken when it began */
+    int64_t began_ms; /* by the wall clock: one now() for the session, in the order of its input */
     bool doubtful;
     bool crowded; /* its input queue can take no more penalized entries */
     hr_entry *entry;

@@ -55,8 +55,9 @@ hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const c
 
 static hr_expr_input expr_input(hr_session *session, const hr_batch *batch)
 {
-    return (hr_expr_input){batch->count, hr_batch_lookup, batch, session->arena,
-                           hr_session_scratch(session)};
+    return (hr_expr_input){
+        batch->count,     hr_batch_lookup, batch, session->arena, hr_session_scratch(session),
+        session->began_ms};
 }
 
 hr_evaluation hr_evaluate(hr_session *session, const hr_expr *expr, const hr_batch *batch)

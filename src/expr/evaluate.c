@@ -207,7 +207,8 @@ static hr_evaluation evaluate_root(const hr_expr *expr, const hr_expr_input *inp
     const hr_node *root = expr->root;
     if (root->kind == HR_NODE_CONSTANT || input->count == 0)
         return (hr_evaluation){hr_column_constant(hr_value_bytes(root->constant))};
-    g_auto(hr_workspace) work = {.arena = input->scratch, .for_path = for_path};
+    g_auto(hr_workspace)
+        work = {.arena = input->scratch, .now_ms = input->now_ms, .for_path = for_path};
     evaluator self = {.input = input, .rows = input->count, .work = &work};
     if (for_path)
         return result_of(&self, evaluate_call(&self, root, root->function->copies, hr_path_join));

@@ -10,6 +10,7 @@ typedef struct hr_expr_input {
     const void *owner;
     hr_arena *arena;   /* for the result, which may also point into the input or the expression */
     hr_arena *scratch; /* for everything else */
+    int64_t now_ms;    /* what now() gives */
 } hr_expr_input;
 
 /* Returns NULL with `error` giving the column and the cause. */

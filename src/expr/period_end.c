@@ -69,7 +69,7 @@ static int64_t earliest_end(const row_of_input *at, const hr_node *node)
 
 int64_t hr_expr_period_end(const hr_expr *expr, const hr_expr_input *input, size_t row)
 {
-    g_auto(hr_workspace) work = {.arena = input->scratch};
+    g_auto(hr_workspace) work = {.arena = input->scratch, .now_ms = input->now_ms};
     int64_t end = earliest_end(&(row_of_input){input, row, &work}, expr->root);
     return end == HR_NEVER ? 0 : end;
 }

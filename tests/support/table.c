@@ -1,5 +1,7 @@
 #include "support/table.h"
 
+#include "base/clock.h"
+
 static hr_column find_column(const void *owner, const char *name, hr_arena *arena)
 {
     (void)arena;
@@ -12,7 +14,7 @@ static hr_column find_column(const void *owner, const char *name, hr_arena *aren
 
 hr_expr_input table_input(const table *source, hr_arena *arena)
 {
-    return (hr_expr_input){source->rows, find_column, source, arena, arena};
+    return (hr_expr_input){source->rows, find_column, source, arena, arena, hr_clock_wall_ms()};
 }
 
 const char *evaluation_text(hr_evaluation result, size_t row, hr_arena *arena)

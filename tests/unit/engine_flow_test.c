@@ -184,18 +184,25 @@ static hr_result pass_on(hr_session *session, G_GNUC_UNUSED hr_error *error)
     return HR_OK;
 }
 
+/* Feeds the numbers one at a time, and returns them as words. */
+static char *feed_numbers(int count)
+{
+    GString *words = g_string_new(NULL);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *word = g_strdup_printf("%d", i);
+        g_string_append_printf(words, i ? " %s" : "%s", word);
+        feed(word, NULL);
+    }
+    return g_string_free(words, false);
+}
+
 static void parallel_sessions_keep_the_order(void **state)
 {
     simulation *sim = *state;
     script = pass_on;
-    g_autoptr(GString) expected = g_string_new(NULL);
     feed_open(sim, "    pass: {type: ParallelScript, from: feed, enabled: false}\n" STORE("pass"),
               types);
-    for (int i = 0; i < 100; i++) {
-        g_autofree char *word = g_strdup_printf("%d", i);
-        g_string_append_printf(expected, i ? " %s" : "%s", word);
-        feed(word, NULL);
-    }
+    g_autofree char *expected = feed_numbers(100);
     sim_run_for(sim, 2000);
     assert_int_equal(sim_queue(sim, "f/pass")->entries[HR_ENTRY_READY].length, 1);
     sim_stop(sim);
@@ -205,7 +212,22 @@ static void parallel_sessions_keep_the_order(void **state)
     while (sim_step(sim, 3000))
         most_at_once = MAX(most_at_once, sim_node(sim, "f/pass")->running.length);
     assert_int_equal(most_at_once, 3);
-    expect_output(sim, expected->str);
+    expect_output(sim, expected);
+}
+
+static void now_does_not_run_backwards_across_parallel_sessions(void **state)
+{
+    simulation *sim = *state;
+    sim->jittery = true;
+    feed_open(sim,
+              "    stamp: {type: UpdateAttribute, from: feed, set: {t: '${now():toNumber()}'}}\n"
+              "    store: {type: PutRollingFile, from: stamp, directory: '/out/${t}'}\n",
+              NULL);
+    g_autofree char *expected = feed_numbers(1000);
+    while (feed_emitted() < 1000)
+        sim_run_for(sim, 100);
+    sim->jittery = false;
+    expect_output(sim, expected);
 }
 
 static hr_result note_identity(hr_session *session, G_GNUC_UNUSED hr_error *error)
@@ -326,6 +348,7 @@ int main(void)
         FEED_TEST(a_full_queue_stops_its_source_while_the_consumer_yields),
         FEED_TEST(full_queues_do_not_deadlock_a_cycle),
         FEED_TEST(parallel_sessions_keep_the_order),
+        FEED_TEST(now_does_not_run_backwards_across_parallel_sessions),
         FEED_TEST(fan_out_shares_content_and_gives_new_uuids),
         FEED_TEST(a_uuid_survives_routing_and_a_power_cut),
         FEED_TEST(a_penalized_flowfile_lets_others_pass),

@@ -4,11 +4,8 @@
 #include "base/scalar.h"
 #include "expr/tree.h"
 
-/* The clock is read once, so that all parts of an expression agree. */
 static hr_value now(const hr_call *call)
 {
-    if (!call->work->now_ms)
-        call->work->now_ms = hr_clock_wall_ms();
     return hr_date_value(call->work->now_ms);
 }
 
