@@ -14,6 +14,7 @@ from report import Target, number, print_table
 EVERYONE: list[type[Receiver]] = [Headrace, Rsyslog, SyslogNg, HeadraceOnFlumeFile]
 HEADS = ["", "lines/s", "CPU µs/line", "output MB", "peak MiB", "dropped"]
 UDP_RATE = 250_000
+MOST_KEPT = 8_000_000  # bytes, of a drained backlog
 BACKLOG_LINES = 27_000_000  # a little over 5 GB
 
 
@@ -135,7 +136,7 @@ def backlog(bench: Bench) -> list[Target]:
             started = time.monotonic()
             draining.await_stored()
             drain_s = time.monotonic() - started
-            allowance, deadline = sent.size / 50, time.monotonic() + 30
+            allowance, deadline = MOST_KEPT, time.monotonic() + 30
             while (left := disk_usage(draining.data) - empty_size) > allowance:
                 if time.monotonic() > deadline:
                     break

@@ -32,7 +32,7 @@ typedef struct id_search {
     bool ambiguous;
 } id_search;
 
-/* Copies of a FlowFile that failed on several branches share an id, and go together. */
+/* Repeats that were salvaged from a damaged journal share an id, and go together. */
 static bool note_id(const hr_dead_letter *letter, void *data)
 {
     id_search *search = data;

@@ -176,6 +176,9 @@ static void reject_pieces(hr_intake *intake, hr_session *session)
     hr_batch_set_attribute(batch, "fragment.identifier", hr_text_column(&ids));
     hr_batch_set_attribute(batch, "fragment.index", hr_integer_column(&indexes, arena));
     hr_batch_set_attribute(batch, "fragment.count", hr_integer_column(&totals, arena));
+    /* With their time of arrival, the pieces can be filed if they are replayed. */
+    hr_batch_set_attribute(batch, "timestamp",
+                           hr_column_constant(hr_integer_text(arena, hr_clock_wall_ms())));
     label_origins(intake, arena, batch, PIECES);
     hr_session_reject_rows(session, batch, causes);
 }
