@@ -19,6 +19,14 @@ typedef enum hr_property_type {
     HR_PROPERTY_EXPRESSION_MAP, /* names that the user chooses, each with an expression */
 } hr_property_type;
 
+/* Says that a property's numbers are ports to listen on, so that two processors which want the
+ * same one are refused before either starts. */
+typedef struct hr_listening {
+    const char *host_from;     /* names the property that holds the address */
+    const char *protocol_from; /* names the property that holds the protocol; or NULL */
+    const char *protocol;      /* otherwise: "tcp" or "udp" */
+} hr_listening;
+
 typedef struct hr_property {
     const char *name; /* a dot nests: "roll.size" is `roll: {size: ...}` */
     hr_property_type type;
@@ -27,7 +35,9 @@ typedef struct hr_property {
     const char *const *choices; /* ends with NULL */
     int64_t minimum, maximum;   /* of any number; a maximum of 0 means none */
     bool required;
-    bool secret; /* the value never appears in a log, a reply or an export */
+    bool secret;                 /* the value never appears in a log, a reply or an export */
+    bool time_zone;              /* the text must name one */
+    const hr_listening *listens; /* for an integer list; or NULL */
 } hr_property;
 
 /* What becomes of FlowFiles when the definition neither connects nor discards a relationship. */

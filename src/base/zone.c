@@ -2,6 +2,8 @@
  * not tell when an offset ends, so each zone keeps a table of its spans. */
 #include "base/calendar.h"
 
+#include "base/suggest.h"
+
 #include <glib.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -9,6 +11,11 @@
 #define BEFORE_ALL_MS (2 * HR_FIRST_TIME_MS)
 #define AFTER_ALL_MS (2 * HR_LAST_TIME_MS)
 #define TABLE_END_MS INT64_C(4102444800000) /* the year 2100 */
+
+enum {
+    MAX_NAME = 100,
+    MAX_MISSPELLINGS = 1000,
+};
 
 struct hr_zone {
     GTimeZone *rules;
@@ -134,6 +141,56 @@ static char *identifier_of(const char *name)
     return g_strconcat(":", name, NULL);
 }
 
+/* In the database's index, a zone's line is "Z NAME ..." and a link's is "L TARGET NAME". */
+static char **list_names(void)
+{
+    const char *folder = g_getenv("TZDIR");
+    g_autofree char *path =
+        g_build_filename(folder ? folder : "/usr/share/zoneinfo", "tzdata.zi", NULL);
+    g_autofree char *index = NULL;
+    g_file_get_contents(path, &index, NULL, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (char *rest = index; rest;) {
+        char *line = strsep(&rest, "\n");
+        const char *kind = strsep(&line, " "), *first = strsep(&line, " ");
+        if (line && (g_str_equal(kind, "Z") || g_str_equal(kind, "L")))
+            g_strv_builder_add(names, *kind == 'Z' ? first : line);
+    }
+    return g_strv_builder_end(names);
+}
+
+static const char *zone_of_city(const char *city, char **names)
+{
+    for (; *names; names++) {
+        const char *slash = strrchr(*names, '/');
+        if (slash && g_ascii_strcasecmp(slash + 1, city) == 0)
+            return *names;
+    }
+    return NULL;
+}
+
+/* Every row may bring a wrong name, so each is searched for once, and only so many are. */
+static const char *nearest_name(const char *name)
+{
+    static char **names;
+    static GHashTable *answers;
+    pthread_mutex_lock(&zones_lock);
+    if (!names) {
+        names = list_names();
+        answers = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    const char *nearest = g_hash_table_lookup(answers, name);
+    if (!g_hash_table_contains(answers, name) && strlen(name) <= MAX_NAME &&
+        g_hash_table_size(answers) < MAX_MISSPELLINGS) {
+        nearest = zone_of_city(name, names);
+        if (!nearest)
+            nearest = hr_suggest(name, (const char *const *)names);
+        g_hash_table_insert(answers, g_strdup(name), (char *)nearest);
+    }
+    pthread_mutex_unlock(&zones_lock);
+    return nearest;
+}
+
 const hr_zone *hr_zone_find(const char *name, hr_error *error)
 {
     g_autofree char *identifier = name ? identifier_of(name) : g_strdup("");
@@ -153,7 +210,10 @@ const hr_zone *hr_zone_find(const char *name, hr_error *error)
         }
         pthread_mutex_unlock(&zones_lock);
     }
-    if (!zone)
+    const char *nearest = !zone && name ? nearest_name(name) : NULL;
+    if (nearest)
+        hr_fail(error, "unknown time zone '%.100s'; did you mean '%s'?", name, nearest);
+    else if (!zone)
         hr_fail(error, "unknown time zone '%.100s'; use a name such as UTC, Europe/Paris or GMT+8",
                 name);
     return zone;

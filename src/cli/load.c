@@ -147,6 +147,20 @@ static void report_unused_options(const loader *self)
     }
 }
 
+/* Only a warning, since one command line may serve several definitions. */
+static void report_unmatched(const hr_redirection *redirection, hr_problems *problems)
+{
+    for (size_t i = 0; redirection->maps && redirection->maps[i]; i++)
+        if (!redirection->maps_matched[i])
+            hr_report(problems, HR_WARNING, (hr_place){"--map", 0},
+                      "\"%.*s\" matches no location; give a location's start, up to a slash or "
+                      "its end, or remove the option",
+                      (int)strcspn(redirection->maps[i], "="), redirection->maps[i]);
+    if (redirection->local && !*redirection->local_matched)
+        hr_report(problems, HR_WARNING, (hr_place){"--local", 0},
+                  "there is no HDFS or S3 location for it to redirect; remove the option");
+}
+
 /* Leaves the definitions in `definitions`. */
 static hr_plan *load(char **files, const hr_load_options *options, hr_purpose purpose,
                      GPtrArray *definitions)
@@ -168,16 +182,22 @@ static hr_plan *load(char **files, const hr_load_options *options, hr_purpose pu
         if (definition)
             g_ptr_array_add(definitions, definition);
     }
-    if (definitions->len == g_strv_length(files) &&
-        !(self.saw_flume && hr_problems_errors(problems)))
+    bool all_read = definitions->len == g_strv_length(files) &&
+                    !(self.saw_flume && hr_problems_errors(problems));
+    if (all_read)
         report_unused_options(&self);
+    g_autofree bool *maps_matched = g_new0(bool, options->maps ? g_strv_length(options->maps) : 0);
+    bool local_matched = false;
     hr_plan_options planning = {
         .types = hr_builtin_processors,
-        .redirection = {(const char *const *)options->maps, options->local},
+        .redirection = {(const char *const *)options->maps, options->local, maps_matched,
+                        &local_matched},
         .checking = purpose != HR_TO_RUN,
     };
     hr_plan *plan = hr_plan_build((hr_definition *const *)definitions->pdata, definitions->len,
                                   &planning, problems);
+    if (all_read)
+        report_unmatched(&planning.redirection, problems);
     g_autofree char *report = hr_problems_text(problems);
     fputs(report, stderr);
     return plan;

@@ -10,6 +10,7 @@ typedef struct hr_builder {
     hr_severity missing;       /* of something that a deployment supplies */
     hr_definition *definition; /* the one in hand */
     hr_parameters *parameters; /* and its parameters */
+    GHashTable *ports;         /* those claimed so far; see ports.c */
 
     /* The plan takes these over. */
     hr_arena *arena;

@@ -9,7 +9,7 @@ static const char *copy(hr_definition *definition, const char *text)
 
 hr_definition *hr_definition_new(const char *file)
 {
-    hr_definition *definition = g_new(hr_definition, 1);
+    hr_definition *definition = g_new0(hr_definition, 1);
     definition->arena = hr_arena_new(NULL);
     hr_place whole_file = {copy(definition, file), 0};
     definition->root = hr_value_add(definition, NULL, NULL, HR_VALUE_MAP, whole_file);

@@ -30,8 +30,10 @@ typedef struct hr_value {
     for (hr_value * (child) = (parent) ? (parent)->first : NULL; (child); (child) = (child)->next)
 
 typedef struct hr_definition {
-    hr_arena *arena; /* owns everything */
-    hr_value *root;  /* a map, whose place names the file */
+    hr_arena *arena;      /* owns everything */
+    hr_value *root;       /* a map, whose place names the file */
+    bool native;          /* written as YAML, not translated from another format */
+    bool flows_run_apart; /* no process runs two of its flows */
 } hr_definition;
 
 hr_definition *hr_definition_new(const char *file);

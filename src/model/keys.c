@@ -30,7 +30,8 @@ const hr_property hr_processor_keys[] = {
 
 const hr_property hr_timed_keys[] = {
     {"schedule", HR_PROPERTY_TEXT, "The pause between runs, or a cron expression.", "1 s"},
-    {"timezone", HR_PROPERTY_TEXT, "The zone of a cron schedule. Unset, the machine's."},
+    {"timezone", HR_PROPERTY_TEXT, "The zone of a cron schedule. Unset, the machine's.",
+     .time_zone = true},
     {0},
 };
 

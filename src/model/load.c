@@ -88,12 +88,14 @@ hr_plan *hr_plan_build(hr_definition *const *definitions, size_t count,
                        const hr_plan_options *options, hr_problems *problems)
 {
     g_autoptr(GHashTable) flows = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) ports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     owned_plan *self = g_new0(owned_plan, 1);
     self->flows = flows;
     self->parts = (hr_builder){
         .options = options,
         .problems = problems,
         .missing = options->checking ? HR_WARNING : HR_ERROR,
+        .ports = ports,
         .arena = hr_arena_new(NULL),
         .processors = g_array_new(false, false, sizeof(hr_plan_processor)),
         .queues = g_array_new(false, false, sizeof(hr_plan_queue)),

@@ -18,15 +18,25 @@ bool hr_location_has_scheme(const char *location)
     return scheme && location[strlen(scheme) + 1] == '/';
 }
 
+bool hr_location_is_in_home(const char *location)
+{
+    return location[0] == '~' && (location[1] == '/' || location[1] == '\0');
+}
+
 /* FROM must end where a part of the address does: port 80 is not a prefix of port 8020. */
-static bool apply_maps(const char *const *maps, const char *location, hr_redirect *redirect)
+static bool apply_maps(const hr_redirection *redirection, const char *location,
+                       hr_redirect *redirect)
 {
     const char *best = NULL;
     size_t longest = 0;
-    for (; maps && *maps; maps++) {
+    for (const char *const *maps = redirection->maps; maps && *maps; maps++) {
         size_t size = strcspn(*maps, "=");
-        if (size > longest && strncmp(location, *maps, size) == 0 &&
-            (location[size - 1] == '/' || location[size] == '/' || location[size] == '\0')) {
+        bool matches =
+            size > 0 && strncmp(location, *maps, size) == 0 &&
+            (location[size - 1] == '/' || location[size] == '/' || location[size] == '\0');
+        if (matches && redirection->maps_matched)
+            redirection->maps_matched[maps - redirection->maps] = true;
+        if (matches && size > longest) {
             best = *maps;
             longest = size;
         }
@@ -50,20 +60,22 @@ static const char *skip_host(const char *at)
     return at;
 }
 
-static bool apply_local(const char *local, const char *location, hr_redirect *redirect,
-                        hr_error *error)
+static bool apply_local(const hr_redirection *redirection, const char *location,
+                        hr_redirect *redirect, hr_error *error)
 {
     const char *scheme = g_uri_peek_scheme(location);
     for (size_t i = 0; i < G_N_ELEMENTS(local_folders); i++) {
         if (strcmp(scheme, local_folders[i].scheme) != 0)
             continue;
+        if (redirection->local_matched)
+            *redirection->local_matched = true;
         const char *rest = location + strlen(scheme) + 1;
         if (rest[1] == '/')
             rest = local_folders[i].keeps_host ? rest + 1 : skip_host(rest + 2);
         if (strstr(rest, "/../") || g_str_has_suffix(rest, "/.."))
             return hr_fail(error, "\"..\" could lead out of the --local folder; write the path "
                                   "without it");
-        g_autofree char *folder = g_canonicalize_filename(local, NULL);
+        g_autofree char *folder = g_canonicalize_filename(redirection->local, NULL);
         *redirect = (hr_redirect){g_build_filename(folder, local_folders[i].folder, NULL), rest};
     }
     return true;
@@ -73,9 +85,9 @@ bool hr_redirect_location(const hr_redirection *redirection, const char *locatio
                           hr_redirect *redirect, hr_error *error)
 {
     *redirect = (hr_redirect){NULL, location};
-    if (apply_maps(redirection->maps, location, redirect))
+    if (apply_maps(redirection, location, redirect))
         return true;
     if (!redirection->local || !hr_location_has_scheme(location))
         return true;
-    return apply_local(redirection->local, location, redirect, error);
+    return apply_local(redirection, location, redirect, error);
 }

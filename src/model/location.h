@@ -6,7 +6,12 @@
 typedef struct hr_redirection {
     const char *const *maps; /* each FROM=TO, ending with NULL; or NULL */
     const char *local;       /* a folder, or NULL */
+    bool *maps_matched;      /* optional: one for each map, set when a location matches it */
+    bool *local_matched;     /* optional, likewise */
 } hr_redirection;
+
+/* Whether it is "~" or starts with "~/". */
+bool hr_location_is_in_home(const char *location);
 
 /* Whether it starts like "hdfs:/". */
 bool hr_location_has_scheme(const char *location);

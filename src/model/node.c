@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/keys.h"
+#include "model/ports.h"
 
 enum {
     MAX_NAME = 128,
@@ -133,7 +134,7 @@ static void read_schedule(hr_builder *builder, hr_node *node)
         return;
     hr_error error;
     if (hr_parse_duration(schedule, &node->processor.period_ms, &error)) {
-        if (zone)
+        if (hr_setting_source(node->settings, "timezone"))
             hr_report(builder->problems, HR_ERROR, place_of(node, "timezone"),
                       "timezone applies only to a cron schedule; remove it");
         return;
@@ -190,6 +191,7 @@ static void read_processor(hr_builder *builder, hr_node *node, const hr_processo
     mark_discarded(builder, node);
     read_pacing(builder, node);
     run_check(builder, node);
+    hr_claim_ports(builder, node);
 }
 
 hr_node hr_read_node(hr_builder *builder, const char *flow, const hr_value *source)

@@ -1,5 +1,6 @@
 #include "model/parameters.h"
 
+#include "model/location.h"
 #include "model/source.h"
 #include "model/splice.h"
 
@@ -133,7 +134,10 @@ static bool has_only(hr_parameters *self, const hr_value *declared, const char *
 static char *read_secret_file(hr_parameters *self, const hr_value *declared, const char *path)
 {
     hr_error error;
-    g_autoptr(GString) bytes = hr_read_source(path, &error);
+    g_autofree char *full = hr_location_is_in_home(path)
+                                ? g_strconcat(g_get_home_dir(), path + 1, NULL)
+                                : g_strdup(path);
+    g_autoptr(GString) bytes = hr_read_source(full, &error);
     if (!bytes) {
         hr_report(self->problems, self->missing, declared->place, "secret \"%s\": %s: %s",
                   declared->key, path, error.message);

@@ -1,8 +1,10 @@
 #include "model/value.h"
 
+#include "base/calendar.h"
 #include "base/units.h"
 #include "clients/storage.h"
 #include "expr/expr.h"
+#include "model/habits.h"
 
 #include <inttypes.h>
 
@@ -11,6 +13,7 @@ typedef struct reading {
     const hr_property *property;
     hr_value *value;
     hr_place place;
+    const char *name; /* in messages: the property, or its entry as in "set.host" */
     bool secret;
 } reading;
 
@@ -21,10 +24,9 @@ static bool refuse(const reading *self, hr_severity severity, const char *cause)
         hr_report(self->builder->problems, severity, self->place,
                   "%s: \"%s\" is not valid once its secret is filled in; the cause is withheld, "
                   "as it could show the secret",
-                  self->property->name, self->value->text);
+                  self->name, self->value->text);
     else
-        hr_report(self->builder->problems, severity, self->place, "%s: %s", self->property->name,
-                  cause);
+        hr_report(self->builder->problems, severity, self->place, "%s: %s", self->name, cause);
     return false;
 }
 
@@ -41,7 +43,7 @@ static bool read_choice(const reading *self, hr_setting *setting)
     if (self->secret)
         return refuse(self, HR_ERROR, NULL);
     hr_report_unknown(self->builder->problems, HR_ERROR, self->place, setting->text, choices,
-                      "%s: \"%s\" is not one of the choices", self->property->name, setting->text);
+                      "%s: \"%s\" is not one of the choices", self->name, setting->text);
     return false;
 }
 
@@ -101,6 +103,25 @@ static bool read_number(const reading *self, hr_setting *setting,
     return refuse(self, HR_ERROR, error.message);
 }
 
+static bool read_zone(const reading *self, const hr_setting *setting)
+{
+    hr_error error;
+    return hr_zone_find(setting->text, &error) || refuse(self, HR_ERROR, error.message);
+}
+
+/* The advice keeps the author's #{name}, unless the escapes come from a parameter. */
+static void warn_of_flume_escapes(const reading *self, const char *substituted)
+{
+    bool location = self->property->type == HR_PROPERTY_LOCATION;
+    g_autofree char *native = hr_without_flume_escapes(self->value->text, location);
+    if (!native && !self->secret)
+        native = hr_without_flume_escapes(substituted, location);
+    if (native)
+        hr_report(self->builder->problems, HR_WARNING, self->place,
+                  "%s: Flume's %% escapes are plain text in a native file; write \"%s\"",
+                  self->name, native);
+}
+
 static bool read_expression(const reading *self, hr_setting *setting)
 {
     hr_error error;
@@ -128,13 +149,17 @@ static bool redirect(const reading *self, const char **text, bool unsubstituted,
     return true;
 }
 
-/* An export shows the redirection without showing any parameter's value. */
+/* An export shows the redirection without showing any parameter's value. It is native, so a
+ * folder that is really named "~" has to be told from the home folder. */
 static void note_redirection(const reading *self)
 {
     const char *text = self->value->text;
     hr_error ignored;
-    if (redirect(self, &text, true, self->builder->definition->arena, &ignored) &&
-        text != self->value->text)
+    hr_definition *definition = self->builder->definition;
+    redirect(self, &text, true, definition->arena, &ignored);
+    if (hr_location_is_in_home(text) && (!definition->native || text != self->value->text))
+        text = hr_arena_printf(definition->arena, "./%s", text);
+    if (text != self->value->text)
         self->value->redirected = text;
 }
 
@@ -143,8 +168,14 @@ static bool read_location(const reading *self, hr_setting *setting)
     hr_error error;
     if (!*setting->text)
         return refuse(self, HR_ERROR, "the location is empty; write a path or a URL");
+    const char *written = setting->text;
     if (!redirect(self, &setting->text, false, self->builder->arena, &error))
         return refuse(self, HR_ERROR, error.message);
+    if (self->builder->definition->native && setting->text == written &&
+        hr_location_is_in_home(written)) {
+        g_autofree char *home = hr_expr_quote(g_get_home_dir());
+        setting->text = hr_arena_printf(self->builder->arena, "%s%s", home, written + 1);
+    }
     if (self->value)
         note_redirection(self);
     if (!read_expression(self, setting))
@@ -155,7 +186,7 @@ static bool read_location(const reading *self, hr_setting *setting)
     hr_report(self->builder->problems, self->builder->missing, self->place,
               "%s: Headrace cannot reach %s%s; run with --local DIR to keep the files in a local "
               "folder, or with --map FROM=TO to rewrite the address",
-              self->property->name, self->secret ? "this kind of address" : scheme,
+              self->name, self->secret ? "this kind of address" : scheme,
               self->secret ? "" : ":// yet");
     return false;
 }
@@ -164,7 +195,7 @@ static bool read_typed(const reading *self, hr_setting *setting)
 {
     switch (self->property->type) {
     case HR_PROPERTY_TEXT:
-        return true;
+        return !self->property->time_zone || read_zone(self, setting);
     case HR_PROPERTY_CHOICE:
     case HR_PROPERTY_TEXT_LIST:
         return !self->property->choices || read_choice(self, setting);
@@ -190,11 +221,14 @@ bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value 
                      hr_setting *setting, bool *secret)
 {
     reading self = {builder, property, value,
-                    value ? value->place : builder->definition->root->place};
+                    value ? value->place : builder->definition->root->place, property->name};
     if (!value) {
         setting->text = property->fallback;
         return read_typed(&self, setting);
     }
+    g_autofree char *entry = NULL;
+    if (property->type == HR_PROPERTY_EXPRESSION_MAP)
+        self.name = entry = g_strconcat(property->name, ".", value->key, NULL);
     bool expression = property->type == HR_PROPERTY_EXPRESSION ||
                       property->type == HR_PROPERTY_EXPRESSION_MAP ||
                       property->type == HR_PROPERTY_LOCATION;
@@ -211,5 +245,7 @@ bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value 
         return false;
     }
     setting->text = hr_builder_copy(builder, text);
+    if (expression && builder->definition->native)
+        warn_of_flume_escapes(&self, text);
     return read_typed(&self, setting);
 }

@@ -323,6 +323,7 @@ static bool read_documents(reader *self)
 hr_definition *hr_yaml_read(const char *file, const char *text, hr_problems *problems)
 {
     g_autoptr(hr_definition) definition = hr_definition_new(file);
+    definition->native = true;
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     reader self = {
         .text = text, .definition = definition, .problems = problems, .anchors = anchors};

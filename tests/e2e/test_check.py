@@ -164,3 +164,96 @@ def test_the_processor_manual_is_current(headrace):
     manual = (ROOT / "docs/processors.md").read_text()
     advice = "run: build/headrace help --markdown > docs/processors.md"
     assert headrace.command("help", "--markdown").stdout == manual, advice
+
+
+def listener(flow, keys):
+    return f"flows:\n  {flow}:\n    in: {{discard: success, {keys}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "clash"),
+    [
+        ("127.0.0.1", "type: ListenTCP", True),
+        ("127.0.0.1", "type: ListenSyslog, protocol: TCP", True),
+        ("127.0.0.1", "type: ListenTCP, host: LocalHost", True),
+        ("127.0.0.1", "type: ListenTCP, host: 0.0.0.0", True),
+        ("0.0.0.0", "type: ListenTCP", True),
+        ("::", "type: ListenTCP", True),
+        ("::1", "type: ListenTCP, host: '::'", True),
+        ("::1", "type: ListenTCP, host: '[0::1]'", True),
+        ("::1", "type: ListenTCP, host: 0.0.0.0", False),
+        ("127.0.0.2", "type: ListenTCP", False),
+        ("127.0.0.1", "type: ListenSyslog", False),
+        ("127.0.0.1", "type: ListenTCP, enabled: false", False),
+    ],
+)
+def test_two_listeners_cannot_share_a_port(headrace, first, second, clash):
+    headrace.file(listener("a", f"type: ListenTCP, port: [5139, 5140], host: '{first}'"), "a.yaml")
+    headrace.file(listener("b", f"port: 5140, {second}"), "b.yaml")
+    errors = headrace.command("check", "a.yaml", "b.yaml", expect=int(clash)).stderr
+    assert errors.startswith('b.yaml:3: error: "b/in" cannot listen on tcp port 5140') == clash
+    assert ('"a/in" at a.yaml:3' in errors) == clash
+
+
+def agent(name, sources="r", directory="out"):
+    lines = [f"sources = {sources}", "channels = c", "sinks = k", "channels.c.type = memory"]
+    for key in ("type = file_roll", "channel = c", f"sink.directory = {directory}"):
+        lines.append(f"sinks.k.{key}")
+    for key in ("type = netcat", "channels = c", "bind = 127.0.0.1", "port = 5140"):
+        lines += [f"sources.{source}.{key}" for source in sources.split()]
+    return "".join(f"{name}.{line}\n" for line in lines)
+
+
+def test_only_different_agents_may_share_a_port(headrace):
+    headrace.command("check", headrace.file(agent("a") + agent("b"), "f.conf"))
+    result = headrace.command("check", headrace.file(agent("a", "r s"), "f.conf"), expect=1)
+    assert "cannot listen on tcp port 5140" in result.stderr
+
+
+def test_a_schedule_and_its_zone_are_judged_apart(headrace):
+    text = GOOD.replace("text:", 'schedule: "61 * * * *"\n      timezone: Asia/Tokio\n      text:')
+    schedule, zone = headrace.command("check", headrace.file(text), expect=1).stderr.splitlines()
+    assert ":7: error: schedule: " in schedule
+    assert ":8: error: timezone: " in zone
+    assert zone.endswith("did you mean 'Asia/Tokyo'?")
+    text = listener("a", "type: ListenSyslog, port: 5140, timezone: paris")
+    errors = headrace.command("check", headrace.file(text), expect=1).stderr
+    assert "timezone: unknown time zone 'paris'; did you mean 'Europe/Paris'?" in errors
+
+
+@pytest.mark.parametrize(
+    ("written", "advice"),
+    [
+        ("logs/%Y-%m-%d", "logs/${timestamp:format('yyyy-MM-dd')}"),
+        ("${a}/#{word}/%{host}", "${a}/#{word}/${host}"),
+        ("out\n      prefix: x%H", "x${timestamp:format('HH')}"),
+        ("a%20b%d0/100%done/${a:append('}%Y')}", None),
+    ],
+)
+def test_flume_escapes_in_a_native_file_get_a_warning(headrace, written, advice):
+    errors = headrace.command("check", headrace.file(GOOD.replace("out", written))).stderr
+    assert errors.endswith(f'; write "{advice}"\n') if advice else not errors
+
+
+def test_a_tilde_is_home_in_native_files_only(headrace, monkeypatch):
+    home = headrace.folder / "home ${a}"
+    home.mkdir()
+    (home / "word").write_text("hello\n")
+    monkeypatch.setenv("HOME", str(home))
+    text = GOOD.replace("parameters:\n  word: hello", "secrets: {word: {file: ~/word}}")
+    headrace.run_once(text.replace("out", "~/x"))
+    assert published_lines(home / "x") == [b"hello"]
+    flume = headrace.file(agent("a", directory="~/x"), "f.conf")
+    assert "./~/x" in headrace.command("import", flume).stdout
+
+
+def test_a_redirection_that_matches_nothing_gets_a_warning(headrace):
+    options = ["--map", "ou=a", "--map", "out=b", "--local", "c"]
+    unmatched, local = headrace.command("check", headrace.file(GOOD), *options).stderr.splitlines()
+    assert unmatched.startswith('--map: warning: "ou" matches no location')
+    assert local.startswith("--local: warning: ")
+
+
+def test_an_error_under_a_map_names_the_entry(headrace):
+    text = GOOD + "    tag: {type: UpdateAttribute, from: make, set: {a: b, c: '${d:no()}'}}\n"
+    assert "error: set.c: " in headrace.command("check", headrace.file(text), expect=1).stderr

@@ -104,6 +104,7 @@ hr_definition *hr_flume_import(const char *file, const char *text, const hr_flum
                                hr_problems *problems)
 {
     g_autoptr(hr_definition) definition = hr_definition_new(file);
+    definition->flows_run_apart = true;
     g_autoptr(GPtrArray) agents = g_ptr_array_new_null_terminated(1, g_free, true);
     g_autoptr(GHashTable) first_lists = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) chosen = g_hash_table_new(g_str_hash, g_str_equal);

@@ -13,9 +13,8 @@ static const char *read_zone(const hr_flume_component *self)
     if (!zone || hr_zone_find(zone, &error))
         return zone;
     hr_flume_report(self, HR_WARNING, "hdfs.timeZone",
-                    "the unknown time zone \"%s\" means GMT, as in Flume; use a name such as "
-                    "Europe/Paris",
-                    zone);
+                    "the unknown time zone \"%s\" means GMT, as in Flume%s", zone,
+                    strrchr(error.message, ';'));
     return "GMT";
 }
 

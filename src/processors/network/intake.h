@@ -8,12 +8,13 @@
 #include <headrace/processor.h>
 
 /* clang-format off */
-#define HR_LISTENER_PROPERTIES                                                                     \
+#define HR_LISTENER_PROPERTIES(...)                                                                \
     {"host", HR_PROPERTY_TEXT,                                                                     \
      "The address or name to listen on. 0.0.0.0 is every IPv4 interface, and :: adds IPv6.",       \
      .fallback = "127.0.0.1"},                                                                     \
     {"port", HR_PROPERTY_INTEGER_LIST, "The port or ports to listen on.",                          \
-     .minimum = 1, .maximum = 65535, .required = true},                                            \
+     .minimum = 1, .maximum = 65535, .required = true,                                             \
+     .listens = &(const hr_listening){.host_from = "host", __VA_ARGS__}},                          \
     {"max_line", HR_PROPERTY_SIZE, "A longer line goes to the dead letters, in pieces.",           \
      .fallback = "1 MiB", .minimum = 1, .maximum = 256 << 20},                                     \
     {"charset", HR_PROPERTY_TEXT,                                                                  \

@@ -101,7 +101,7 @@ static void report(void *data)
 static const hr_property properties[] = {
     {"protocol", HR_PROPERTY_CHOICE, "TCP can slow a sender down; UDP can only count drops.",
      .fallback = "udp", .choices = protocols},
-    HR_LISTENER_PROPERTIES,
+    HR_LISTENER_PROPERTIES(.protocol_from = "protocol"),
     {"parser", HR_PROPERTY_CHOICE,
      "`standard` reads RFC 3164 and RFC 5424. The others give Flume's headers and body.",
      .fallback = "standard", .choices = parsers},
@@ -109,7 +109,8 @@ static const hr_property properties[] = {
      "Header fields to keep in front of the message. `all` keeps the whole line.",
      .choices = keepable},
     {"timezone", HR_PROPERTY_TEXT,
-     "The zone of timestamps that name none. If unset, the machine's; UTC for flume-multiport."},
+     "The zone of timestamps that name none. If unset, the machine's; UTC for flume-multiport.",
+     .time_zone = true},
     {"sender_name_attribute", HR_PROPERTY_TEXT,
      "Names an attribute for the sender's host name, or its address while no name is known."},
     {0},

@@ -36,7 +36,7 @@ static hr_result trigger(void *data, hr_session *session, hr_error *error G_GNUC
 }
 
 static const hr_property properties[] = {
-    HR_LISTENER_PROPERTIES,
+    HR_LISTENER_PROPERTIES(.protocol = "tcp"),
     {"acknowledge", HR_PROPERTY_BOOLEAN, "Answers each line with `OK` once it is durable.",
      .fallback = "false"},
     {"keep_cr", HR_PROPERTY_BOOLEAN, "Keeps a carriage return at the end of a line.",
