@@ -176,9 +176,9 @@ void hr_session_finish(hr_session *session);
 
 /* ---- Durability ---- */
 
-/* Acknowledges a sender: calls `done` exactly once, on any thread, in the order of the requests
- * and before `stop`. `durable` is false if the session was rolled back or never committed.
- * `done` must not block. */
+/* Acknowledges a sender: calls `done` exactly once, on any thread, before `stop`. Calls with
+ * `durable` set come in the order of the requests; it is false if the session was rolled back or
+ * never committed. `done` must not block. */
 void hr_session_after_commit(hr_session *session, void (*done)(void *data, bool durable),
                              void *data);
 

@@ -60,6 +60,16 @@ bool hr_file_size(hr_file *file, uint64_t *size, hr_error *error)
     return check(disk->size(file->handle, size), "measure", file->path, error);
 }
 
+bool hr_file_is_at(hr_file *file, const char *path, hr_error *error)
+{
+    int code = disk->is_at(file->handle, path);
+    if (code != ENOENT && code != ENOTDIR)
+        return check(code, "find", path, error);
+    hr_fail(error, "something else has moved or removed %s", path);
+    error->code = ENOENT;
+    return false;
+}
+
 bool hr_file_truncate(hr_file *file, uint64_t size, hr_error *error)
 {
     return check(disk->truncate(file->handle, size), "truncate", file->path, error);
@@ -94,7 +104,13 @@ bool hr_disk_make_folders(const char *path, bool private, hr_error *error)
             return false;
         code = disk->make_folder(path, private);
     }
-    return code == EEXIST || check(code, "create the folder", path, error);
+    return code == EEXIST || check(code, "write in the folder", path, error);
+}
+
+bool hr_disk_write_file(const char *path, hr_bytes bytes, hr_error *error)
+{
+    g_autoptr(hr_file) file = hr_file_open(path, HR_OPEN_EMPTIED, error);
+    return file && hr_file_write(file, bytes, 0, error) && hr_file_sync(file, error);
 }
 
 bool hr_disk_sync_folder(const char *path, hr_error *error)

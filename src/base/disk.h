@@ -23,6 +23,7 @@ typedef struct hr_disk {
     int (*read)(int handle, void *into, size_t size, uint64_t at); /* ENODATA past the end */
     int (*write)(int handle, hr_bytes bytes, uint64_t at);
     int (*size)(int handle, uint64_t *size);
+    int (*is_at)(int handle, const char *path); /* ENOENT if the name leads elsewhere */
     int (*truncate)(int handle, uint64_t size);
     int (*allocate)(int handle, uint64_t size);
     int (*lock)(int handle);
@@ -52,6 +53,8 @@ const char *hr_file_path(const hr_file *file);
 bool hr_file_read(hr_file *file, void *into, size_t size, uint64_t at, hr_error *error);
 bool hr_file_write(hr_file *file, hr_bytes bytes, uint64_t at, hr_error *error);
 bool hr_file_size(hr_file *file, uint64_t *size, hr_error *error);
+/* Whether `path` still leads to this file; ENOENT if not. */
+bool hr_file_is_at(hr_file *file, const char *path, hr_error *error);
 bool hr_file_truncate(hr_file *file, uint64_t size, hr_error *error);
 bool hr_file_allocate(hr_file *file, uint64_t size, hr_error *error);
 /* Held until the file is closed. EWOULDBLOCK if another holds it. */
@@ -61,8 +64,11 @@ bool hr_file_sync(hr_file *file, hr_error *error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_file, hr_file_close)
 
-/* Makes the missing folders above it too. Only the last is ever `private` to its owner. */
+/* Fails if it exists and cannot be written. Makes the missing folders above it too. Only the last
+ * is ever `private` to its owner. */
 bool hr_disk_make_folders(const char *path, bool private, hr_error *error);
+/* Writes a whole file and syncs it, but not its name. */
+bool hr_disk_write_file(const char *path, hr_bytes bytes, hr_error *error);
 bool hr_disk_sync_folder(const char *path, hr_error *error);
 /* Makes an absolute path's name durable by syncing every folder above it, except those in
  * `synced`: a set of owned strings that it adds to, or NULL. */

@@ -63,6 +63,19 @@ static int posix_size(int handle, uint64_t *size)
     return 0;
 }
 
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static int posix_is_at(int handle, const char *path)
+{
+    struct stat opened, named;
+    if (fstat(handle, &opened) < 0 || stat(path, &named) < 0)
+        return errno;
+    return same_file(&opened, &named) ? 0 : ENOENT;
+}
+
 static int posix_truncate(int handle, uint64_t size)
 {
     return code_of(ftruncate(handle, (off_t)size));
@@ -91,7 +104,11 @@ static int posix_sync(int handle)
 static int posix_make_folder(const char *path, bool private)
 {
     int code = code_of(mkdir(path, private ? 0700 : 0777));
-    return code == EEXIST && !g_file_test(path, G_FILE_TEST_IS_DIR) ? ENOTDIR : code;
+    if (code != EEXIST)
+        return code;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return ENOTDIR;
+    return faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) < 0 ? errno : EEXIST;
 }
 
 static int posix_sync_folder(const char *path)
@@ -119,11 +136,10 @@ static int posix_list(const char *path, GStrvBuilder *names)
     return code;
 }
 
-static bool same_file(const char *a, const char *b)
+static bool are_links(const char *a, const char *b)
 {
     struct stat first, second;
-    return lstat(a, &first) == 0 && lstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return lstat(a, &first) == 0 && lstat(b, &second) == 0 && same_file(&first, &second);
 }
 
 static int posix_rename(const char *from, const char *to, bool replace)
@@ -135,7 +151,7 @@ static int posix_rename(const char *from, const char *to, bool replace)
      * file means that a crash came between the two steps. */
     if (code == EINVAL)
         code = code_of(link(from, to));
-    return code == 0 || (code == EEXIST && same_file(from, to)) ? code_of(unlink(from)) : code;
+    return code == 0 || (code == EEXIST && are_links(from, to)) ? code_of(unlink(from)) : code;
 }
 
 static int posix_remove(const char *path)
@@ -158,6 +174,7 @@ const hr_disk hr_posix_disk = {
     .read = posix_read,
     .write = posix_write,
     .size = posix_size,
+    .is_at = posix_is_at,
     .truncate = posix_truncate,
     .allocate = posix_allocate,
     .lock = posix_lock,

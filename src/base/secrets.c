@@ -26,10 +26,12 @@ hr_bytes hr_secrets_mask(hr_bytes text, hr_arena *arena)
     if (!secrets || !secrets[0] || !text.data)
         return text;
     g_auto(hr_buffer) masked = {0};
+    bool any = false;
     for (size_t at = 0; at < text.size;) {
         size_t length = secret_length_at(text.data + at, text.size - at);
         hr_put_raw(&masked, length ? "***" : text.data + at, length ? 3 : 1);
         at += MAX(length, 1);
+        any |= length > 0;
     }
-    return hr_arena_copy(arena, hr_buffer_bytes(&masked));
+    return any ? hr_arena_copy(arena, hr_buffer_bytes(&masked)) : text;
 }

@@ -6,5 +6,6 @@
 
 /* Before any thread starts. `values` ends with NULL, or is NULL; it is not copied. */
 void hr_secrets_declare(const char *const *values);
-/* `text` with *** for each secret. The result is `text` itself, or in `arena` with a NUL after. */
+/* `text` with *** for each secret. That is `text` itself if it has none, or else in `arena`
+ * with a NUL after. */
 hr_bytes hr_secrets_mask(hr_bytes text, hr_arena *arena);

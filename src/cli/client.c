@@ -38,10 +38,10 @@ static bool exchange(int connection, const char *method, const char *target, GSt
     return true;
 }
 
-static json_t *read_body(const char *reply, hr_error *error)
+/* Takes over `reply`, which may be NULL. */
+static json_t *unless_refused(json_t *reply, hr_error *error)
 {
-    const char *head_end = strstr(reply, "\r\n\r\n");
-    g_autoptr(json_t) body = head_end ? json_loads(head_end, JSON_ALLOW_NUL, NULL) : NULL;
+    g_autoptr(json_t) body = reply;
     const char *refusal = hr_member_text(body, "error");
     long long done = hr_member_number(body, "count");
     if (!body)
@@ -55,6 +55,32 @@ static json_t *read_body(const char *reply, hr_error *error)
     return NULL;
 }
 
+static json_t *read_body(const char *reply, hr_error *error)
+{
+    const char *head_end = strstr(reply, "\r\n\r\n");
+    return unless_refused(head_end ? json_loads(head_end, JSON_ALLOW_NUL, NULL) : NULL, error);
+}
+
+/* Dead letters outlive the instance, and are most wanted after a run that has failed.
+ * If the folder is no data folder, `error` goes on saying that no instance is running. */
+static json_t *ask_stopped_instance(const char *data_folder, const char *target, hr_error *error)
+{
+    hr_error reading;
+    hr_engine *engine = hr_engine_inspect(data_folder, &reading);
+    if (!engine && reading.code != ENOENT)
+        *error = reading;
+    if (!engine)
+        return NULL;
+    g_auto(GStrv) parts = g_strsplit(target, "?", 2);
+    g_autofree char *path = g_uri_unescape_string(parts[0], NULL);
+    g_autofree char *full_path = g_strconcat(HR_API_ROOT, path, NULL);
+    g_autoptr(GHashTable) query =
+        g_uri_parse_params(parts[1] ? parts[1] : "", -1, "&", G_URI_PARAMS_NONE, NULL);
+    hr_api_reply reply = hr_api_answer(engine, "GET", full_path, query);
+    hr_engine_close(engine);
+    return unless_refused(reply.body, error);
+}
+
 json_t *hr_client_call(const char *data_option, const char *method, const char *target)
 {
     hr_error error;
@@ -65,6 +91,8 @@ json_t *hr_client_call(const char *data_option, const char *method, const char *
         if (exchange(connection, method, target, reply, &error))
             body = read_body(reply->str, &error);
         close(connection);
+    } else if (g_str_equal(method, "GET") && g_str_has_prefix(target, "/dead-letters")) {
+        body = ask_stopped_instance(hr_cli_data_folder(data_option), target, &error);
     }
     if (!body)
         hr_cli_fail("%s", error.message);

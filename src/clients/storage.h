@@ -10,6 +10,7 @@ typedef struct hr_writer hr_writer;
 
 /* A failure sets the error's code as POSIX would: ENOENT, EEXIST, ENOTDIR, ENOSPC. */
 typedef struct hr_storage {
+    /* Fails too if the folder exists and cannot be written. */
     bool (*make_folders)(const char *folder, hr_error *error);
     /* The names in a folder, which the caller frees. */
     GStrv (*list)(const char *folder, hr_error *error);
@@ -22,10 +23,11 @@ typedef struct hr_storage {
     bool (*remove)(const char *file, hr_error *error);
     bool (*sync_folder)(const char *folder, hr_error *error);
 
-    /* Fails if the file exists. */
-    hr_writer *(*create)(const char *file, hr_error *error);
+    /* Fails if the file exists. `later_name`, or NULL, is one it may be given while it is open. */
+    hr_writer *(*create)(const char *file, const char *later_name, hr_error *error);
     bool (*append)(hr_writer *writer, hr_bytes bytes, hr_error *error);
-    /* Makes the files and their names durable. Once it has failed for a writer, it always will. */
+    /* Makes the files and their names durable. Fails if something else has moved, removed or cut
+     * one of them. Once it has failed for a writer, it always will. */
     bool (*sync)(hr_writer *const *writers, size_t count, hr_error *error);
     void (*close)(hr_writer *writer);
 } hr_storage;

@@ -3,7 +3,9 @@
 
 #include "base/disk.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Sending bytes to the disk as they come leaves little for a sync to wait for. */
 enum {
@@ -12,7 +14,9 @@ enum {
 
 struct hr_writer {
     hr_file *file;
-    uint64_t size, size_sent; /* the appending thread's */
+    char *later_name;
+    _Atomic uint64_t size;
+    uint64_t size_sent; /* the appending thread's */
 
     /* The kernel reports a lost write to one sync only, so syncs take turns and remember. */
     pthread_mutex_t sync_lock;
@@ -42,20 +46,37 @@ static bool local_rename(const char *from, const char *to, hr_error *error)
     return hr_disk_rename(from, to, false, error);
 }
 
-static hr_writer *local_create(const char *path, hr_error *error)
+static hr_writer *local_create(const char *path, const char *later_name, hr_error *error)
 {
     hr_file *file = hr_file_open(path, HR_OPEN_NEW, error);
     if (!file)
         return NULL;
     hr_writer *writer = g_new0(hr_writer, 1);
     writer->file = file;
+    writer->later_name = g_strdup(later_name);
     pthread_mutex_init(&writer->sync_lock, NULL);
     return writer;
 }
 
+/* Writing on after someone has emptied the file, as log rotators do, would leave a hole. */
+static bool is_whole(hr_writer *writer, hr_error *error)
+{
+    uint64_t written = writer->size, size = 0;
+    return hr_file_size(writer->file, &size, error) &&
+           (size >= written ||
+            hr_fail(error, "something else has cut %s short", hr_file_path(writer->file)));
+}
+
+static bool is_in_place(const hr_writer *writer, hr_error *error)
+{
+    return hr_file_is_at(writer->file, hr_file_path(writer->file), error) ||
+           (error->code == ENOENT && writer->later_name &&
+            hr_file_is_at(writer->file, writer->later_name, error));
+}
+
 static bool local_append(hr_writer *writer, hr_bytes bytes, hr_error *error)
 {
-    if (!hr_file_write(writer->file, bytes, writer->size, error))
+    if (!is_whole(writer, error) || !hr_file_write(writer->file, bytes, writer->size, error))
         return false;
     writer->size += bytes.size;
     if (writer->size - writer->size_sent >= WRITE_BEHIND) {
@@ -70,7 +91,8 @@ static bool sync_writer(hr_writer *writer, GHashTable *synced_folders, hr_error 
     pthread_mutex_lock(&writer->sync_lock);
     if (writer->failure)
         *error = *writer->failure;
-    else if (hr_file_sync(writer->file, error) &&
+    else if (hr_file_sync(writer->file, error) && is_whole(writer, error) &&
+             is_in_place(writer, error) &&
              (writer->name_is_durable ||
               hr_disk_sync_name(hr_file_path(writer->file), synced_folders, error)))
         writer->name_is_durable = true;
@@ -97,6 +119,7 @@ static void local_close(hr_writer *writer)
 {
     hr_file_close(writer->file);
     pthread_mutex_destroy(&writer->sync_lock);
+    g_free(writer->later_name);
     g_free(writer->failure);
     g_free(writer);
 }

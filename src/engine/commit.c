@@ -132,10 +132,13 @@ static bool write_record(hr_engine *engine, hr_commit_outcome *outcome)
 static bool try_to_write(hr_engine *engine, hr_commit_outcome *outcome)
 {
     outcome->bytes = 0;
+    /* Open files take writes even when no name leads to them any more. */
+    if (!hr_file_is_at(engine->folder_lock, hr_file_path(engine->folder_lock), &outcome->error))
+        return false;
     /* A record whose sync failed could still turn up. Only once it cannot is space reclaimed. */
-    bool durable = hr_journal_write(engine->journal, NULL, &outcome->error) &&
+    bool durable = hr_journal_settle(engine->journal, &outcome->error) &&
                    write_segments(engine, outcome) && write_record(engine, outcome);
-    bool settled = durable || hr_journal_write(engine->journal, NULL, &(hr_error){0});
+    bool settled = durable || hr_journal_settle(engine->journal, &(hr_error){0});
     for (unsigned i = 0; i < engine->queues->len; i++) {
         hr_queue *queue = engine->queues->pdata[i];
         hr_inventory *next = g_steal_pointer(&queue->next_inventory);
@@ -180,6 +183,15 @@ void hr_commit_note_problem(hr_engine *engine, const hr_error *error)
     hr_commit_request(engine, RETRY_MS);
 }
 
+void hr_commit_note_outage(hr_node *node, hr_outage *outage, const hr_error *error)
+{
+    hr_outage_note(outage, node->name, error->message);
+    if (hr_space_ran_out(error)) {
+        node->engine->space.wanted = true;
+        hr_commit_request(node->engine, 0);
+    }
+}
+
 void hr_commit_check_budget(hr_engine *engine)
 {
     uint64_t used = hr_engine_disk_used(engine);
@@ -198,8 +210,11 @@ void hr_commit_check_budget(hr_engine *engine)
         bool over = used >= limit && flow->disk_bytes >= limit / engine->flows->len;
         if (over && !flow->over_budget)
             hr_log(HR_LOG_WARNING, flow->name,
-                   "intake is stopped: queued data has reached the disk budget; it resumes as the "
-                   "queues drain, or with a larger `limits: {disk: SIZE}`");
+                   "intake is stopped: queued data has reached the disk budget; it resumes %s, "
+                   "or with a larger `limits: {disk: SIZE}`",
+                   flow->dead_letters->disk_bytes > flow->disk_bytes / 2
+                       ? "when the dead letters, which are most of it, are replayed or purged"
+                       : "as the queues drain");
         else if (!over && flow->over_budget)
             hr_log(HR_LOG_INFO, flow->name, "intake resumes: queued data is within the budget");
         flow->over_budget = over;

@@ -30,5 +30,8 @@ void hr_commit_end(hr_engine *engine, const hr_commit_outcome *outcome);
 bool hr_commit_is_behind(const hr_engine *engine, unsigned percent);
 /* Stops intake, and says why if it was running. Commits go on being tried. */
 void hr_commit_note_problem(hr_engine *engine, const hr_error *error);
+/* Notes a processor's outage. If it is for lack of space, the next commit may give up the reserve.
+ */
+void hr_commit_note_outage(hr_node *node, hr_outage *outage, const hr_error *error);
 /* Marks the flows whose sources must wait for disk. */
 void hr_commit_check_budget(hr_engine *engine);

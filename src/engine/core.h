@@ -85,3 +85,5 @@ hr_node *hr_graph_find_node(const hr_engine *engine, const char *name);
 
 /* Loads the journal into the graph. When it returns true, what it loaded is durable. */
 bool hr_recover(hr_engine *engine, hr_error *error);
+/* Loads the queues as the journal has them, and writes nothing. */
+bool hr_recover_to_read(hr_engine *engine, hr_error *error);

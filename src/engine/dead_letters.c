@@ -1,7 +1,6 @@
 /* Reading, replaying and purging dead letters. Nothing else takes from their queues, so what one
  * operation has seen there stays put until it is done. They are read once they are journaled. */
 #include "base/log.h"
-#include "base/secrets.h"
 #include "engine/commit.h"
 #include "engine/session.h"
 #include "engine/workers.h"
@@ -121,6 +120,13 @@ static hr_bytes attribute_of(const letters *found, const char *name, size_t row)
 
 /* ---- Reading ---- */
 
+static hr_bytes shown_value(const letters *found, const char *name, size_t row)
+{
+    g_autofree char *twin = g_strconcat(HR_DEAD_LETTER_MASKED, name, NULL);
+    hr_bytes masked = attribute_of(found, twin, row);
+    return masked.data ? masked : attribute_of(found, name, row);
+}
+
 typedef struct visitor {
     bool (*visit)(const hr_dead_letter *letter, void *data);
     void *data;
@@ -138,18 +144,17 @@ static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_err
             .id = hr_arena_copy(found->arena, found->ids.texts[row]).data,
             .flow = found->flow->name,
             .processor = attribute_of(found, HR_DEAD_LETTER_PROCESSOR, row).data,
-            .cause = hr_secrets_mask(attribute_of(found, HR_DEAD_LETTER_CAUSE, row), found->arena),
+            .cause = shown_value(found, HR_DEAD_LETTER_CAUSE, row),
             .time_ms =
                 g_ascii_strtoll(attribute_of(found, HR_DEAD_LETTER_TIME, row).data, NULL, 10),
             .content = hr_column_text(&batch->content, row, found->arena),
             .attributes = attributes,
         };
         for (size_t j = 0; j < batch->attribute_count; j++) {
-            const hr_attribute *each = &batch->attributes[j];
-            hr_bytes value = hr_column_text(&each->values, row, found->arena);
-            if (value.data && !g_str_has_prefix(each->name, HR_DEAD_LETTER_PREFIX))
-                attributes[letter.attribute_count++] =
-                    (hr_state_entry){each->name, hr_secrets_mask(value, found->arena)};
+            const char *name = batch->attributes[j].name;
+            hr_bytes value = shown_value(found, name, row);
+            if (value.data && !g_str_has_prefix(name, HR_DEAD_LETTER_PREFIX))
+                attributes[letter.attribute_count++] = (hr_state_entry){name, value};
         }
         if (!caller->visit(&letter, caller->data))
             return false;
@@ -196,12 +201,11 @@ static bool find_way_back(const letters *found, GPtrArray *queues, hr_error *err
 
 static const hr_batch *revive(const letters *found, size_t copy)
 {
-    static const char *const marks[] = {HR_DEAD_LETTER_CAUSE, HR_DEAD_LETTER_PROCESSOR,
-                                        HR_DEAD_LETTER_QUEUE, HR_DEAD_LETTER_TIME};
     hr_batch *batch =
         hr_batch_derive(found->arena, found->batch, found->matching, found->matching_count);
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        hr_batch_set_attribute(batch, marks[i], (hr_column){0});
+    for (size_t i = batch->attribute_count; i-- > 0;)
+        if (g_str_has_prefix(batch->attributes[i].name, HR_DEAD_LETTER_PREFIX))
+            hr_batch_set_attribute(batch, batch->attributes[i].name, (hr_column){0});
     if (copy > 0)
         hr_batch_reseed(batch, copy);
     return batch;

@@ -102,6 +102,15 @@ hr_engine *hr_engine_open(const hr_plan *plan, const hr_engine_options *options,
     return NULL;
 }
 
+hr_engine *hr_engine_inspect(const char *data_folder, hr_error *error)
+{
+    hr_engine *engine = new_engine(&(hr_engine_options){data_folder});
+    if (hr_recover_to_read(engine, error))
+        return engine;
+    hr_engine_close(engine);
+    return NULL;
+}
+
 uint64_t hr_engine_disk_used(const hr_engine *engine)
 {
     uint64_t used = 0;
@@ -128,7 +137,7 @@ static bool sum_up(const hr_engine *engine)
     bool done = true;
     for (unsigned i = 0; i < engine->queues->len; i++) {
         const hr_queue *queue = engine->queues->pdata[i];
-        if (!queue->plan || queue->count == 0)
+        if (queue == queue->flow->dead_letters || queue->count == 0)
             continue;
         hr_log(engine->once ? HR_LOG_WARNING : HR_LOG_INFO, queue->flow->name,
                "the queue \"%s\" keeps %" PRIu64 " FlowFile%s for the next start", queue->name,

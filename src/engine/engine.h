@@ -17,6 +17,8 @@ typedef struct hr_engine_options {
 /* Locks the data folder, recovers, and starts the processors, so listeners are bound when it
  * returns. `plan` must outlive the engine. Returns NULL with `error` set. */
 hr_engine *hr_engine_open(const hr_plan *plan, const hr_engine_options *options, hr_error *error);
+/* Opens a data folder only to visit its dead letters. Nothing in it is locked or changed. */
+hr_engine *hr_engine_inspect(const char *data_folder, hr_error *error);
 /* Runs the flows until they have stopped and drained. False if the last commit failed or, with
  * `once`, if anything failed or still waits; the log says which. */
 bool hr_engine_run(hr_engine *engine);

@@ -98,9 +98,8 @@ static bool write_new_file(hr_journal *journal, GHashTable *changes, hr_error *e
     hr_put_raw(&image, records.data, records.size);
 
     g_autofree char *draft = g_strconcat(journal->path, ".new", NULL);
-    g_autoptr(hr_file) file = hr_file_open(draft, HR_OPEN_EMPTIED, error);
-    return file && hr_file_write(file, (hr_bytes){image.data, journal->capacity}, 0, error) &&
-           hr_file_sync(file, error) && hr_disk_rename(draft, journal->path, true, error) &&
+    return hr_disk_write_file(draft, (hr_bytes){image.data, journal->capacity}, error) &&
+           hr_disk_rename(draft, journal->path, true, error) &&
            hr_disk_sync_folder(journal->folder, error) &&
            (journal->file = hr_file_open(journal->path, HR_OPEN_WRITE, error));
 }
@@ -127,12 +126,20 @@ bool hr_journal_write(hr_journal *journal, GHashTable *changes, hr_error *error)
     put_record(&record, journal->sequence, changes);
     if (journal->end + record.size + RECORD_HEADER_SIZE > journal->capacity)
         g_clear_pointer(&journal->file, hr_file_close);
-    bool written = journal->file ? !changes || append(journal, hr_buffer_bytes(&record), error)
+    bool written = journal->file ? append(journal, hr_buffer_bytes(&record), error)
                                  : write_new_file(journal, changes, error);
-    if (written && changes)
+    if (written)
         hr_values_apply(journal->values, changes);
     pthread_mutex_unlock(&journal->lock);
     return written;
+}
+
+bool hr_journal_settle(hr_journal *journal, hr_error *error)
+{
+    pthread_mutex_lock(&journal->lock);
+    bool settled = journal->file || write_new_file(journal, NULL, error);
+    pthread_mutex_unlock(&journal->lock);
+    return settled;
 }
 
 /* ---- Reading ---- */
@@ -214,27 +221,36 @@ static bool check_header(const hr_journal *journal, hr_bytes image, hr_journal_f
     return true;
 }
 
-static bool save_copy(const hr_journal *journal, hr_bytes image, char **path, hr_error *error)
+static bool read_image(const hr_journal *journal, hr_buffer *image, hr_error *error)
 {
-    *path = g_strdup_printf("%s.damaged-%" PRId64, journal->path, hr_clock_wall_ms());
-    g_autoptr(hr_file) file = hr_file_open(*path, HR_OPEN_EMPTIED, error);
-    return file && hr_file_write(file, image, 0, error) && hr_file_sync(file, error);
+    g_autoptr(hr_file) file = hr_file_open(journal->path, HR_OPEN_READ, error);
+    uint64_t size = 0;
+    if (!file || !hr_file_size(file, &size, error) ||
+        !hr_file_read(file, hr_buffer_reserve(image, size), size, 0, error))
+        return false;
+    image->size = size;
+    return true;
+}
+
+char *hr_journal_save_copy(const hr_journal *journal, hr_error *error)
+{
+    g_auto(hr_buffer) image = {0};
+    g_autofree char *path =
+        g_strdup_printf("%s.damaged-%" PRId64, journal->path, hr_clock_wall_ms());
+    bool saved = read_image(journal, &image, error) &&
+                 hr_disk_write_file(path, hr_buffer_bytes(&image), error);
+    return saved ? g_steal_pointer(&path) : NULL;
 }
 
 static bool load(hr_journal *journal, hr_journal_findings *findings, hr_error *error)
 {
-    g_autoptr(hr_file) file = hr_file_open(journal->path, HR_OPEN_READ, error);
-    if (!file)
+    g_auto(hr_buffer) image = {0};
+    if (!read_image(journal, &image, error))
         return findings->missing = error->code == ENOENT;
-    uint64_t size = 0;
-    if (!hr_file_size(file, &size, error))
+    if (!check_header(journal, hr_buffer_bytes(&image), findings, error))
         return false;
-    g_autofree char *data = g_malloc(size + 1);
-    hr_bytes image = {data, size};
-    if (!hr_file_read(file, data, size, 0, error) || !check_header(journal, image, findings, error))
-        return false;
-    replay(journal, image, findings);
-    return !findings->damaged || save_copy(journal, image, &findings->copy, error);
+    replay(journal, hr_buffer_bytes(&image), findings);
+    return true;
 }
 
 hr_journal *hr_journal_open(const char *folder, hr_journal_findings *findings, hr_error *error)
@@ -247,7 +263,6 @@ hr_journal *hr_journal_open(const char *folder, hr_journal_findings *findings, h
     *findings = (hr_journal_findings){0};
     if (load(journal, findings, error))
         return journal;
-    g_clear_pointer(&findings->copy, g_free);
     hr_journal_close(journal);
     return NULL;
 }

@@ -31,15 +31,17 @@ typedef struct hr_journal_findings {
     bool damaged;
     uint64_t damage_at; /* the first bad byte */
     uint64_t records;   /* that were read */
-    char *copy;         /* where the damaged file was saved; the caller frees it */
 } hr_journal_findings;
 
 /* Reads whatever is intact. Nothing in it is known to be durable until the first write. */
 hr_journal *hr_journal_open(const char *folder, hr_journal_findings *findings, hr_error *error);
+/* Keeps a damaged journal's bytes beside it. Returns the copy's path, which the caller frees. */
+char *hr_journal_save_copy(const hr_journal *journal, hr_error *error);
 void hr_journal_close(hr_journal *journal);
 /* The whole map. Only for use before other threads start. */
 GHashTable *hr_journal_values(hr_journal *journal);
 
-/* Any thread may write. After a failure, the change may still reappear after a crash, until a
- * later write succeeds. `changes` may be NULL, to settle just that. */
+/* Any thread may call these. A change that failed may still reappear after a crash, until one of
+ * them succeeds. */
 bool hr_journal_write(hr_journal *journal, GHashTable *changes, hr_error *error);
+bool hr_journal_settle(hr_journal *journal, hr_error *error);

@@ -35,15 +35,17 @@ typedef struct hr_intent {
 
 /* The extra state of a processor that holds its input. sink.c explains the protocol. */
 typedef struct hr_sink {
-    GQueue held;            /* finished sessions whose effects await a confirmation, oldest first */
-    hr_session *confirming; /* the checkpoint whose sync is due or running */
+    GQueue held; /* finished sessions whose effects await a confirmation, oldest first */
+    uint64_t unchecked_bytes, window; /* held since the last checkpoint, and how many may be */
+    hr_session *confirming;           /* the checkpoint whose sync is due or running */
     bool syncing;
-    bool broken;   /* `recover` must run before anything else */
-    bool doubtful; /* its state came from a damaged journal */
-    bool asked;    /* a cut wants a checkpoint */
-    bool awaited;  /* and the commit is waiting for it */
-    bool overdue;  /* a commit gave up on it, and it has confirmed nothing since */
-    bool closed;   /* it has had its last call, and no input since */
+    bool broken;            /* `recover` must run before anything else */
+    bool failed_to_recover; /* and has failed at nothing else since it last worked */
+    bool doubtful;          /* its state came from a damaged journal */
+    bool asked;             /* a cut wants a checkpoint */
+    bool awaited;           /* and the commit is waiting for it */
+    bool overdue;           /* a commit gave up on it, and it has confirmed nothing since */
+    bool closed;            /* it has had its last call, and no input since */
 } hr_sink;
 
 struct hr_context {

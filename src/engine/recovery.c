@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 /* A queue's folder is FLOW+NAME, each escaped as in a URL. */
@@ -23,19 +24,20 @@ static hr_queue *find_or_adopt(hr_engine *engine, const char *flow_name, const c
     return queue;
 }
 
-static bool adopt_queue_folders(hr_engine *engine, bool *any, hr_error *error)
+/* The folder of queues is made after the first journal, so it shows that there has been one. */
+static bool adopt_queue_folders(hr_engine *engine, bool *used_before, hr_error *error)
 {
     g_autofree char *folder = g_build_filename(engine->folder, "queues", NULL);
-    g_auto(GStrv) names =
-        hr_disk_make_folders(folder, true, error) ? hr_disk_list(folder, error) : NULL;
+    g_auto(GStrv) names = hr_disk_list(folder, error);
+    *used_before = names;
     for (size_t i = 0; names && names[i]; i++) {
         const char *plus = strchr(names[i], '+');
         g_autofree char *flow = plus ? g_uri_unescape_segment(names[i], plus, "/") : NULL;
         g_autofree char *name = plus ? g_uri_unescape_string(plus + 1, "/") : NULL;
         if (flow && name)
-            *any = find_or_adopt(engine, flow, name);
+            find_or_adopt(engine, flow, name);
     }
-    return names;
+    return names || error->code == ENOENT;
 }
 
 static void restore_intent(hr_node *node, const char *key, const char *serial, GBytes *value)
@@ -47,9 +49,7 @@ static void restore_intent(hr_node *node, const char *key, const char *serial, G
         MAX(node->engine->next_intent, g_ascii_strtoull(serial, NULL, 16) + 1);
 }
 
-/* Adds to `strangers` the processors that have state but are not in the definition. */
-static bool restore_value(hr_engine *engine, const char *key, GBytes *value, GHashTable *strangers,
-                          hr_error *error)
+static bool restore_value(hr_engine *engine, const char *key, GBytes *value, hr_error *error)
 {
     g_auto(GStrv) parts = g_strsplit(key, "/", 4);
     unsigned length = g_strv_length(parts);
@@ -63,8 +63,8 @@ static bool restore_value(hr_engine *engine, const char *key, GBytes *value, GHa
         hr_node *node = hr_graph_find_node(engine, name);
         bool intent = length == 4 && strcmp(parts[0], HR_KEY_INTENT) == 0;
         if (!node || (intent && !node->type->carry_out))
-            g_hash_table_add(strangers, g_steal_pointer(&name));
-        else if (intent)
+            return true;
+        if (intent)
             restore_intent(node, key, parts[3], value);
         else if (length == 4)
             g_hash_table_insert(node->state, g_strdup(parts[3]), g_bytes_ref(value));
@@ -76,24 +76,52 @@ static bool restore_value(hr_engine *engine, const char *key, GBytes *value, GHa
                    engine->folder, key);
 }
 
-static void report_stranger(void *name, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+static GList *sorted_keys(const hr_engine *engine)
 {
-    hr_log(HR_LOG_WARNING, name,
-           "this processor is no longer in the definition; its state, and any file it had not "
-           "published, are kept for when it is put back");
+    return g_list_sort(g_hash_table_get_keys(hr_journal_values(engine->journal)),
+                       (GCompareFunc)strcmp);
 }
 
 static bool restore_values(hr_engine *engine, hr_error *error)
 {
     GHashTable *values = hr_journal_values(engine->journal);
-    g_autoptr(GHashTable) strangers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(values), (GCompareFunc)strcmp);
+    g_autoptr(GList) keys = sorted_keys(engine);
     for (const GList *key = keys; key; key = key->next)
-        if (!restore_value(engine, key->data, g_hash_table_lookup(values, key->data), strangers,
-                           error))
+        if (!restore_value(engine, key->data, g_hash_table_lookup(values, key->data), error))
             return false;
-    g_hash_table_foreach(strangers, report_stranger, NULL);
     return true;
+}
+
+static void report_idle_state(void *name, void *listing, void *engine)
+{
+    hr_log(HR_LOG_WARNING, name,
+           "this processor is %s; its state is kept for when it runs again, and any file that it "
+           "had not published waits until then:%s",
+           hr_graph_find_node(engine, name) ? "disabled" : "no longer in the definition",
+           (char *)listing);
+}
+
+/* State that no running processor will act on. */
+static void report_idle_states(hr_engine *engine)
+{
+    enum {
+        LONGEST_LISTING = 300
+    };
+    g_autoptr(GHashTable) listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GList) keys = sorted_keys(engine);
+    for (const GList *key = keys; key; key = key->next) {
+        g_auto(GStrv) parts = g_strsplit(key->data, "/", 4);
+        if (g_strv_length(parts) < 4)
+            continue;
+        g_autofree char *name = g_strconcat(parts[1], "/", parts[2], NULL);
+        const hr_node *node = hr_graph_find_node(engine, name);
+        const char *listing = g_hash_table_lookup(listings, name);
+        bool idle = !node || (!node->plan->enabled && hr_node_is_sink(node));
+        if (idle && (!listing || strlen(listing) < LONGEST_LISTING))
+            g_hash_table_insert(listings, g_steal_pointer(&name),
+                                g_strconcat(listing ? listing : "", " ", parts[3], NULL));
+    }
+    g_hash_table_foreach(listings, report_idle_state, engine);
 }
 
 static bool open_spools(hr_engine *engine, hr_error *error)
@@ -114,6 +142,9 @@ static bool open_spools(hr_engine *engine, hr_error *error)
 static bool salvage(hr_engine *engine, const hr_journal_findings *findings, GHashTable *repairs,
                     hr_error *error)
 {
+    g_autofree char *copy = findings->missing ? NULL : hr_journal_save_copy(engine->journal, error);
+    if (!copy && !findings->missing)
+        return false;
     uint64_t named = 0, total = 0;
     for (unsigned i = 0; i < engine->queues->len; i++) {
         hr_queue *queue = engine->queues->pdata[i];
@@ -132,11 +163,11 @@ static bool salvage(hr_engine *engine, const hr_journal_findings *findings, GHas
     g_autofree char *fault = findings->missing
                                  ? g_strdup("missing")
                                  : g_strdup_printf("damaged at byte %" PRIu64 " (saved as %s)",
-                                                   findings->damage_at, findings->copy);
+                                                   findings->damage_at, copy);
     hr_log(HR_LOG_ERROR, NULL,
            "the journal in %s is %s; recovered %" PRIu64 " intact records, which name %" PRIu64
            " queued FlowFiles, and %" PRIu64 " more FlowFiles from the queues' own files; some may "
-           "be delivered twice",
+           "be delivered twice, and output files that it no longer names keep their in-use names",
            engine->folder, fault, findings->records, named, total - named);
     return true;
 }
@@ -152,25 +183,47 @@ static void restore_queue(hr_queue *queue)
                queue->name, queue->count, hr_spool_folder(queue->spool));
 }
 
+static bool load(hr_engine *engine, hr_journal_findings *findings, bool *used_before,
+                 hr_error *error)
+{
+    return (engine->journal = hr_journal_open(engine->folder, findings, error)) &&
+           restore_values(engine, error) && adopt_queue_folders(engine, used_before, error) &&
+           open_spools(engine, error);
+}
+
 bool hr_recover(hr_engine *engine, hr_error *error)
 {
     hr_journal_findings findings;
-    if (!(engine->journal = hr_journal_open(engine->folder, &findings, error)))
-        return false;
-    g_autofree char *copy = findings.copy;
+    bool used_before = false;
     g_autoptr(GHashTable) repairs = hr_values_new();
-    bool any_folder = false;
-    if (!restore_values(engine, error) || !adopt_queue_folders(engine, &any_folder, error) ||
-        !open_spools(engine, error))
+    if (!load(engine, &findings, &used_before, error))
         return false;
-    if ((copy || (findings.missing && any_folder)) && !salvage(engine, &findings, repairs, error))
+    if ((findings.damaged || (findings.missing && used_before)) &&
+        !salvage(engine, &findings, repairs, error))
         return false;
 
     /* After kill -9 the last record may be in the page cache only: it must not be acted on yet. */
-    if (!hr_disk_sync_name(engine->folder, NULL, error) ||
-        !hr_journal_write(engine->journal, repairs, error))
+    g_autofree char *queues = g_build_filename(engine->folder, "queues", NULL);
+    if (!hr_journal_write(engine->journal, repairs, error) ||
+        !hr_disk_make_folders(queues, true, error) || !hr_disk_sync_name(queues, NULL, error))
         return false;
+    report_idle_states(engine);
     for (unsigned i = 0; i < engine->queues->len; i++)
         restore_queue(engine->queues->pdata[i]);
+    return true;
+}
+
+bool hr_recover_to_read(hr_engine *engine, hr_error *error)
+{
+    hr_journal_findings findings;
+    if (!load(engine, &findings, &(bool){false}, error))
+        return false;
+    if (findings.missing)
+        return hr_fail_errno(error, ENOENT, "cannot read the journal in %s", engine->folder);
+    if (findings.damaged)
+        return hr_fail(error, "the journal in %s is damaged; start the instance to repair it",
+                       engine->folder);
+    for (unsigned i = 0; i < engine->queues->len; i++)
+        hr_queue_restore(engine->queues->pdata[i]);
     return true;
 }

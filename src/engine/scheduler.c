@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "engine/sink.h"
 
-/* The wall clock can jump, so a cron schedule is looked at this often. */
 enum {
-    CRON_CHECK_MS = 1000
+    CRON_CHECK_MS = 1000, /* the wall clock can jump */
+    STOP_OVERDRAFT = 64 << 20,
 };
 
 /* One search for a task. */
@@ -41,11 +41,20 @@ static bool transforms(const hr_task *task)
 
 /* ---- Back pressure ---- */
 
+/* A stop may overdraw the budget a little, for what senders have already handed to the kernel. */
+static bool budget_is_spent(const hr_node *node)
+{
+    const hr_engine *engine = node->engine;
+    return node->flow->over_budget &&
+           (!engine->stop_requests ||
+            hr_engine_disk_used(engine) > engine->space.budget + STOP_OVERDRAFT);
+}
+
 bool hr_node_is_blocked(const hr_node *node)
 {
     const hr_engine *engine = node->engine;
     if (hr_node_is_source(node) &&
-        (engine->commit.problem || node->flow->over_budget || hr_commit_is_behind(engine, 100)))
+        (engine->commit.problem || budget_is_spent(node) || hr_commit_is_behind(engine, 100)))
         return true;
     /* A stopping engine lets queues overflow, so that senders can finish. */
     if (engine->stop_requests || engine->stage >= HR_STAGE_DRAINING)
@@ -147,7 +156,7 @@ static bool pick_checkpoint(const task_search *search, hr_node *node)
     bool closing = node->engine->stage == HR_STAGE_CLOSING && !sink->closed &&
                    !(hr_node_has_ready_input(node) && takes_input(search, node->engine));
     if (!closing && !reached(search, node->wake_at_ms) &&
-        !hr_sink_checkpoint_is_due(node, search->now_ms))
+        !hr_sink_checkpoint_is_due(node, search->now_ms, search->next_ms))
         return false;
     sink->asked = false;
     sink->closed |= closing;

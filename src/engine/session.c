@@ -6,6 +6,7 @@
 #include "engine/chunk.h"
 #include "engine/commit.h"
 #include "engine/sink.h"
+#include "engine/workers.h"
 
 #include <inttypes.h>
 
@@ -91,6 +92,7 @@ static hr_result load_input(hr_session *session, hr_error *error)
     if (read != HR_SPOOL_UNREADABLE)
         hr_entry_narrow(entry, chunk);
     entry->queue->loading = false;
+    hr_workers_notify(engine);
     pthread_mutex_unlock(&engine->lock);
     hr_batch_unref(batch);
     return read == HR_SPOOL_UNREADABLE ? HR_UNAVAILABLE : HR_OK;
@@ -273,7 +275,7 @@ static void end_carrying_out(hr_session *session)
         hr_outage_end(&node->intent_outage, node->name);
         hr_session_apply(session, &node->engine->pending);
     } else {
-        hr_outage_note(&node->intent_outage, node->name, session->error->message);
+        hr_commit_note_outage(node, &node->intent_outage, session->error);
     }
     hr_session_free(session);
 }
@@ -290,8 +292,10 @@ static void conclude(hr_session *session)
     /* A fault has been traced to the input, or else it lies outside. */
     bool takes_effect =
         session->result == HR_OK || (session->result == HR_FAILED && session->entry);
+    if (!takes_effect && !node->outage.problem)
+        node->sink.failed_to_recover = session->hook == HR_HOOK_RECOVER;
     if (!takes_effect)
-        hr_outage_note(&node->outage, node->name, session->error->message);
+        hr_commit_note_outage(node, &node->outage, session->error);
     if (hr_node_is_sink(node) && hr_sink_keeps(session, takes_effect))
         return;
     if (takes_effect)

@@ -90,4 +90,5 @@ void hr_cursor_close(hr_cursor *cursor);
 #define HR_DEAD_LETTER_CAUSE HR_DEAD_LETTER_PREFIX "cause"
 #define HR_DEAD_LETTER_PROCESSOR HR_DEAD_LETTER_PREFIX "processor"
 #define HR_DEAD_LETTER_QUEUE HR_DEAD_LETTER_PREFIX "queue"
+#define HR_DEAD_LETTER_MASKED HR_DEAD_LETTER_PREFIX "masked." /* and an attribute's name */
 #define HR_DEAD_LETTER_TIME HR_DEAD_LETTER_PREFIX "time"

@@ -1,6 +1,7 @@
 /* Where a session's FlowFiles go: relationships, retries and dead letters. */
 #include "engine/session.h"
 
+#include "base/secrets.h"
 #include "engine/chunk.h"
 
 enum {
@@ -69,6 +70,31 @@ static hr_column constant(hr_session *session, const char *text)
     return hr_column_constant(hr_arena_copy(session->arena, hr_bytes_of(text)));
 }
 
+/* Dead letters can be read with no instance running, when nothing knows the secrets any more. So
+ * an attribute that holds one gets a twin to be shown in its place. */
+static void add_masked_twins(hr_batch *letters)
+{
+    for (size_t i = 0, count = letters->attribute_count; i < count; i++) {
+        hr_attribute plain = letters->attributes[i];
+        hr_bytes *masked = NULL;
+        for (size_t row = 0; plain.values.kind != HR_COLUMN_INTEGER && row < letters->count;
+             row++) {
+            hr_bytes value = hr_column_text(&plain.values, row, NULL);
+            hr_bytes shown = hr_secrets_mask(value, letters->arena);
+            if (shown.data == value.data)
+                continue;
+            if (!masked)
+                masked = memset(HR_ARENA_ARRAY(letters->arena, hr_bytes, letters->count), 0,
+                                letters->count * sizeof *masked);
+            masked[row] = shown;
+        }
+        if (masked)
+            hr_batch_set_attribute(
+                letters, hr_arena_printf(letters->arena, HR_DEAD_LETTER_MASKED "%s", plain.name),
+                hr_column_texts(masked));
+    }
+}
+
 static void dead_letter(hr_session *session, const hr_batch *batch, hr_column causes)
 {
     const hr_node *node = session->node;
@@ -79,6 +105,7 @@ static void dead_letter(hr_session *session, const hr_batch *batch, hr_column ca
                            constant(session, session->entry ? session->entry->queue->name : NULL));
     hr_batch_set_attribute(letters, HR_DEAD_LETTER_TIME,
                            hr_column_constant(hr_integer_text(session->arena, hr_clock_wall_ms())));
+    add_masked_twins(letters);
     emit(session, letters, (hr_output){.queue = node->flow->dead_letters});
     note_loss(session, &session->dead_lettered, batch, causes);
 }

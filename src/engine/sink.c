@@ -15,9 +15,10 @@
 enum {
     /* An awaited sink gets this long to reach the entries queued at the cut. */
     CATCH_UP_MS = 200,
-    /* Bounds on what a sink holds from a backlog, where the bound on memory does not apply. */
-    MANY_HELD = 4096,
-    TOO_MANY_HELD = 4 * MANY_HELD,
+    /* What it costs to keep a session, however small its input. */
+    SESSION_BYTES = 8 << 10,
+    FIRST_WINDOW = 64 << 10,
+    INTENTS_BEHIND = 1000,
 };
 
 static void move_sessions(GQueue *to_front_of, GQueue *from)
@@ -43,9 +44,21 @@ void hr_sink_give_back(hr_node *node)
 static void break_down(hr_node *node)
 {
     node->sink.broken = true;
+    node->sink.window = FIRST_WINDOW;
+    node->sink.unchecked_bytes = 0;
     node->sink.asked = node->sink.awaited = node->sink.closed = false;
     if (!node->sink.confirming && node->running.length == 0)
         hr_sink_give_back(node);
+}
+
+/* How much a sink may hold from one checkpoint to the next. After a failure this starts small and
+ * doubles, so that a disk with little room is used up, not filled and rolled back for ever. */
+static uint64_t window_of(const hr_node *node)
+{
+    const hr_engine *engine = node->engine;
+    uint64_t most =
+        engine->commit.problem ? engine->space.uncommitted / 8 : engine->space.uncommitted * 2;
+    return node->sink.window ? MIN(node->sink.window, most) : most;
 }
 
 static void hold(hr_session *session)
@@ -53,8 +66,8 @@ static void hold(hr_session *session)
     hr_node *node = session->node;
     hr_sink *sink = &node->sink;
     g_queue_push_tail_link(&sink->held, &session->link);
-    if (sink->held.length % MANY_HELD == 0)
-        sink->asked = true;
+    sink->unchecked_bytes += session->entry->extent.bytes + SESSION_BYTES;
+    sink->asked |= sink->unchecked_bytes >= window_of(node);
     hr_commit_request(node->engine, HR_COMMIT_LATEST_MS);
 }
 
@@ -69,6 +82,8 @@ static void end_checkpoint(hr_session *checkpoint)
 {
     hr_node *node = checkpoint->node;
     hr_sink *sink = &node->sink;
+    sink->window = sink->unchecked_bytes >= window_of(node) ? 2 * window_of(node) : sink->window;
+    sink->unchecked_bytes = 0;
     if (!checkpoint->confirms) {
         stop_awaiting_after(checkpoint);
         if (sink->held.length)
@@ -88,8 +103,10 @@ static void end_recovery(hr_node *node)
         g_hash_table_insert(node->engine->pending.values, hr_node_key(node, HR_KEY_DOUBT, NULL),
                             NULL);
     node->sink.doubtful = false;
-    if (!hr_node_has_ready_input(node))
+    /* Any other outage lasts until some input has been confirmed. */
+    if (node->sink.failed_to_recover)
         hr_outage_end(&node->outage, node->name);
+    node->sink.failed_to_recover = false;
 }
 
 bool hr_sink_keeps(hr_session *session, bool takes_effect)
@@ -138,7 +155,7 @@ static bool is_older_than_cut(const hr_entry *entry, const hr_engine *engine)
     return entry->cuts < engine->commit.cuts;
 }
 
-bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms)
+bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms, int64_t *next_ms)
 {
     const hr_engine *engine = node->engine;
     if (!node->sink.asked || !node->sink.awaited || now_ms >= engine->commit.cut_ms + CATCH_UP_MS ||
@@ -148,8 +165,10 @@ bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms)
         const hr_queue *queue = node->inputs->pdata[i];
         const hr_entry *next = hr_queue_peek(queue, now_ms, &(int64_t){0});
         bool within_reach = queue->bytes <= 2 * engine->space.uncommitted;
-        if (next && within_reach && hr_sink_may_take(node, next))
+        if (next && within_reach && hr_sink_may_take(node, next)) {
+            *next_ms = MIN(*next_ms, engine->commit.cut_ms + CATCH_UP_MS);
             return false;
+        }
     }
     return true;
 }
@@ -157,9 +176,15 @@ bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms)
 bool hr_sink_may_take(const hr_node *node, const hr_entry *entry)
 {
     const hr_sink *sink = &node->sink;
-    if (sink->confirming && sink->held.length >= TOO_MANY_HELD)
+    const hr_engine *engine = node->engine;
+    if (sink->unchecked_bytes >= window_of(node) ||
+        (node->intent_outage.problem && node->intents.length > INTENTS_BEHIND))
         return false;
-    return !(sink->asked && sink->awaited) || is_older_than_cut(entry, node->engine);
+    /* On a full disk, what a backlog takes up must be given back before more of it is written. */
+    if (engine->commit.problem && !entry->batch &&
+        (sink->confirming || engine->pending.gone->len || engine->cut.gone->len))
+        return false;
+    return !(sink->asked && sink->awaited) || is_older_than_cut(entry, engine);
 }
 
 void hr_sink_sync(hr_session *checkpoint)
@@ -178,7 +203,7 @@ void hr_sink_end_sync(hr_session *checkpoint)
     sink->confirming = NULL;
     sink->syncing = sink->overdue = false;
     if (checkpoint->error) {
-        hr_outage_note(&node->outage, node->name, checkpoint->error->message);
+        hr_commit_note_outage(node, &node->outage, checkpoint->error);
         move_sessions(&sink->held, &checkpoint->covered);
     } else {
         hr_changes *changes = sink->awaited ? &node->engine->cut : &node->engine->pending;
@@ -190,6 +215,8 @@ void hr_sink_end_sync(hr_session *checkpoint)
         }
         hr_session_apply(checkpoint, changes);
         stop_awaiting_after(checkpoint);
+        if (node->engine->commit.problem)
+            hr_commit_request(node->engine, 0);
     }
     if (checkpoint->error || sink->broken)
         break_down(node);

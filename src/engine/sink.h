@@ -10,7 +10,7 @@ bool hr_sink_keeps(hr_session *session, bool takes_effect);
 /* Called at each cut: decides whether the sink is asked for a checkpoint, and awaited. */
 void hr_sink_cut(hr_node *node);
 /* Whether the checkpoint that a cut asked for should start now, and not after more input. */
-bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms);
+bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms, int64_t *next_ms);
 bool hr_sink_may_take(const hr_node *node, const hr_entry *entry);
 
 void hr_sink_sync(hr_session *checkpoint);

@@ -24,9 +24,14 @@ static char *reserve_path(const hr_space *space)
     return g_build_filename(space->folder, "reserve", NULL);
 }
 
+static uint64_t reserve_size(const hr_space *space)
+{
+    return space->uncommitted + space->uncommitted / 4 + JOURNAL_ROOM;
+}
+
 static bool allocate_reserve(const hr_space *space, hr_error *error)
 {
-    uint64_t size = space->uncommitted + space->uncommitted / 4 + JOURNAL_ROOM;
+    uint64_t size = reserve_size(space);
     hr_disk_space disk;
     if (!hr_disk_measure(space->folder, &disk, error))
         return false;
@@ -41,6 +46,11 @@ static bool allocate_reserve(const hr_space *space, hr_error *error)
 
 bool hr_space_reserve(hr_space *space, hr_error *error)
 {
+    /* A sink on the same disk needs a segment's worth of room before it can give any back. */
+    hr_disk_space disk;
+    if (atomic_exchange(&space->wanted, false) && hr_disk_measure(space->folder, &disk, error) &&
+        disk.free < reserve_size(space) / 2)
+        hr_space_release(space);
     if (!space->reserved && !(space->reserved = allocate_reserve(space, error)))
         hr_space_release(space);
     return space->reserved;

@@ -273,9 +273,7 @@ void hr_spool_save_damage(const hr_spool *spool, hr_range range, hr_error *error
         return;
     g_autofree char *path =
         g_strdup_printf("%s.damaged-%" PRIu32, hr_file_path(file), HR_OFFSET_OF(range.start));
-    g_autoptr(hr_file) copy = hr_file_open(path, HR_OPEN_EMPTIED, &ignored);
-    if (copy && hr_file_write(copy, (hr_bytes){data, size}, 0, &ignored) &&
-        hr_file_sync(copy, &ignored))
+    if (hr_disk_write_file(path, (hr_bytes){data, size}, &ignored))
         hr_fail(error, "%s (saved as %s)", error->message, path);
 }
 

@@ -21,8 +21,8 @@ def test_a_secret_is_masked_in_the_log_the_status_and_dead_letters(headrace):
     instance = headrace.start(FLOW, env=os.environ | {"TOKEN": "hunter2"})
     assert "a-file/***" in wait_until(lambda: instance.processor("stuck")["problem"])
     [letter] = wait_until(instance.dead_letters)
-    shown = instance.command("dead-letters", "show", letter["id"]).stdout
     status = json.dumps(instance.status())
     instance.stop()
+    shown = instance.command("dead-letters", "show", letter["id"]).stdout
     assert "***" in shown
     assert "hunter2" not in shown + status + json.dumps(letter) + instance.log

@@ -229,6 +229,15 @@ static int sim_size(int handle, uint64_t *size)
     return fault(false);
 }
 
+static int sim_is_at(int handle, const char *path)
+{
+    inode *named = NULL;
+    int code = fault(false);
+    if (code || (code = find(path, &named)))
+        return code;
+    return named == handle_at(handle)->file ? 0 : ENOENT;
+}
+
 static int sim_truncate(int handle, uint64_t size)
 {
     int code = fault(true);
@@ -372,9 +381,9 @@ static int sim_space(G_GNUC_UNUSED const char *path, hr_disk_space *space)
 }
 
 static const hr_disk operations = {
-    sim_open,     sim_close,  sim_read,       sim_write, sim_size,        sim_truncate,
-    sim_allocate, sim_lock,   sim_start_sync, sim_sync,  sim_make_folder, sim_sync_folder,
-    sim_list,     sim_rename, sim_remove,     sim_space,
+    sim_open,        sim_close,    sim_read,   sim_write,      sim_size,  sim_is_at,
+    sim_truncate,    sim_allocate, sim_lock,   sim_start_sync, sim_sync,  sim_make_folder,
+    sim_sync_folder, sim_list,     sim_rename, sim_remove,     sim_space,
 };
 
 void sim_disk_start(uint32_t seed)

@@ -124,6 +124,7 @@ static char *draw_flow(void)
 {
     static const char bucketed[] = "directory: \"/out/main/${timestamp:format('HHmmss', 'UTC')}\", "
                                    "bucket: {grace: 200 ms, marker: _SUCCESS}";
+    static const char revealing[] = "directory: /out/copy, in_use: {prefix: '', suffix: ''}";
     GString *yaml = g_string_new("flows:\n  f:\n");
     g_string_append_printf(yaml, "    sender: {type: Sender, schedule: %d ms}\n", draw(5, 60));
     g_string_append_printf(yaml, "    reader: {type: Reader, schedule: %d ms}\n", draw(5, 60));
@@ -133,12 +134,17 @@ static char *draw_flow(void)
                                from);
         from = "tag";
     }
-    if ((current->copies = draw(0, 1)))
-        add_sink(yaml, "copy", from, "directory: /out/copy, in_use: {prefix: '', suffix: ''}");
+    current->ordered = draw(0, 2);
+    if ((current->copies = draw(0, 1))) {
+        g_string_append_printf(yaml, "    copies: {type: Queue, from: %s}\n", from);
+        add_sink(yaml, "copy", "copies", revealing);
+        if (!current->ordered)
+            add_sink(yaml, "rival-copy", "copies", revealing);
+    }
     g_string_append_printf(yaml, "    buffer: {type: Queue, from: %s, max_count: %d}\n", from,
                            draw(0, 1) * 50);
     add_sink(yaml, "store", "buffer", bucketed);
-    if (!(current->ordered = draw(0, 2)))
+    if (!current->ordered)
         add_sink(yaml, "rival", "buffer", bucketed);
     add_sink(yaml, "rejects", current->ordered ? "store.failure" : "[store.failure, rival.failure]",
              "directory: /out/rejects");
@@ -240,7 +246,7 @@ static void judge(bool finally)
     expect_everything(found, "the output");
     if (current->copies) {
         *found = (tally){0};
-        count_folder(found, "/out/copy", true, true);
+        count_folder(found, "/out/copy", current->ordered, true);
         expect_everything(found, "the copy");
     }
 }

@@ -86,6 +86,41 @@ static void a_full_disk_still_commits_what_was_read(void **state)
     assert_int_equal(published_kilobytes(sim), 1000);
 }
 
+static void a_full_disk_that_holds_the_output_too_drains_unaided(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim, STOPPED_STORE, NULL);
+    feed_kilobytes(200, 100);
+    sim_run_for(sim, 3000);
+    sim_stop(sim);
+    feed_open(sim, STORE("feed"), NULL);
+    sim_disk_faults.capacity = sim_disk_used() + 500000;
+    sim_run_for(sim, 20000);
+    assert_int_equal(sim_queue(sim, "f/store")->count, 0);
+    assert_int_equal(published_kilobytes(sim), 20000);
+}
+
+static void a_removed_data_folder_stops_intake(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim, STOPPED_STORE, NULL);
+    assert_true(hr_disk_rename("/data", "/elsewhere", false, &(hr_error){0}));
+    feed("a", NULL);
+    sim_run_for(sim, 2000);
+    assert_int_equal(feed_acknowledged(), 0);
+    assert_contains(sim->log->str, "intake is stopped: something else has moved or removed /data");
+}
+
+static void a_missing_journal_is_reported_with_nothing_queued(void **state)
+{
+    simulation *sim = *state;
+    queue_up(sim, (const char *[]){NULL});
+    assert_int_equal(sim->log->len, 0);
+    assert_true(hr_disk_remove("/data/journal", &(hr_error){0}));
+    feed_open(sim, STORE("feed"), NULL);
+    assert_contains(sim->log->str, "the journal in /data is missing");
+}
+
 static void the_budget_stops_intake_and_draining_gives_the_space_back(void **state)
 {
     simulation *sim = *state;
@@ -206,6 +241,9 @@ int main(void)
         FEED_TEST(a_second_engine_is_refused),
         FEED_TEST(a_read_only_disk_stops_intake_until_it_recovers),
         FEED_TEST(a_full_disk_still_commits_what_was_read),
+        FEED_TEST(a_full_disk_that_holds_the_output_too_drains_unaided),
+        FEED_TEST(a_removed_data_folder_stops_intake),
+        FEED_TEST(a_missing_journal_is_reported_with_nothing_queued),
         FEED_TEST(the_budget_stops_intake_and_draining_gives_the_space_back),
         FEED_TEST(a_removed_queue_is_reported_and_kept),
         FEED_TEST(damage_anywhere_in_the_journal_is_reported_and_loses_nothing),

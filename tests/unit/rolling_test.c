@@ -163,6 +163,71 @@ static void never_publishes_over_another_file(void **state)
     expect_files("part-#=a, part-#=a,");
 }
 
+static void move(const char *from, const char *to)
+{
+    assert_true(hr_disk_rename(from, to, false, &(hr_error){0}));
+}
+
+static void a_file_on_a_disk_that_is_not_mounted_yet_is_published_later(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim, STORE("feed"), NULL);
+    feed("a b", NULL);
+    sim_run_for(sim, 100);
+    sim_crash(sim, true);
+    move("/out", "/unmounted");
+    feed_open(sim, STORE("feed"), NULL);
+    expect_output(sim, "");
+    assert_contains(sim->log->str, ".tmp, which held 2 FlowFiles");
+    move("/unmounted", "/out");
+    feed_open(sim, STORE("feed"), NULL);
+    expect_output(sim, "a b");
+}
+
+static void input_is_not_released_into_a_file_that_was_moved_away(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim, STORE("feed"), NULL);
+    feed("before", NULL);
+    sim_run_for(sim, 100);
+    move("/out", "/old");
+    feed("after", NULL);
+    sim_run_for(sim, 2000);
+    assert_contains(sim->log->str, "which held 1 FlowFiles");
+    expect_output(sim, "after");
+}
+
+static void a_compressed_bucket_closes_on_time(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim,
+              ROLLING(BY_MINUTE
+                      ", compression: zstd") "    log: {type: LogAttribute, from: store.closed}\n",
+              NULL);
+    sim_run_for(sim, 59000);
+    feed("a", NULL);
+    sim_run_for(sim, 9000);
+    feed("b", NULL);
+    sim_run_for(sim, 4000);
+    assert_contains(sim->log->str, "bucket.end");
+}
+
+static void a_failing_sink_is_not_reported_well_while_its_rival_does_the_work(void **state)
+{
+    simulation *sim = *state;
+    feed_open(
+        sim,
+        "    both: {type: Queue, from: feed}\n" STORE(
+            "both") "    broken: {type: PutRollingFile, from: both, directory: /data/lock/out}\n",
+        NULL);
+    for (int i = 0; i < 50; i++)
+        feed("a", NULL);
+    sim_run_for(sim, 5000);
+    assert_non_null(sim_node(sim, "f/broken")->outage.problem);
+    assert_int_equal(count_occurrences(sim->log->str, "f/broken"), 1);
+    assert_int_equal(sim_node(sim, "f/store")->taken, 50);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -175,6 +240,10 @@ int main(void)
         FEED_TEST(a_bucket_waits_for_earlier_input),
         FEED_TEST(late_data_closes_a_bucket_again_and_both_are_announced),
         FEED_TEST(an_attribute_cannot_move_a_file_or_block_the_rest),
+        FEED_TEST(a_file_on_a_disk_that_is_not_mounted_yet_is_published_later),
+        FEED_TEST(input_is_not_released_into_a_file_that_was_moved_away),
+        FEED_TEST(a_compressed_bucket_closes_on_time),
+        FEED_TEST(a_failing_sink_is_not_reported_well_while_its_rival_does_the_work),
         FEED_TEST(never_publishes_over_another_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,7 +59,8 @@ static const hr_relationship relationships[] = {
     [HR_ROLLING_CLOSED] = {"closed", HR_RELATIONSHIP_OPTIONAL,
                            "An empty FlowFile for each time bucket, once it has closed."},
     {"failure", HR_RELATIONSHIP_FAILURE,
-     "FlowFiles that have no usable path, such as those without the time that it needs."},
+     "FlowFiles that have no usable path, such as those without the time that it needs, or whose "
+     "own folder cannot be written."},
     {0},
 };
 

@@ -23,7 +23,7 @@ enum {
 #define HR_ROLLING_NUMBER_KEY "number"
 
 typedef enum hr_rolling_kind {
-    HR_ROLLING_OPEN,    /* state: a file being written */
+    HR_ROLLING_OPEN,    /* state: a file being written, or one that is missing */
     HR_ROLLING_REVEAL,  /* intent: a file with no in-use name shows itself */
     HR_ROLLING_PUBLISH, /* intent */
     HR_ROLLING_CUT,     /* intent: publish, after cutting the file back to `length` */
@@ -38,7 +38,8 @@ typedef struct hr_rolling_record {
     /* The rest is a file's. Its final name is the stem and the suffix. */
     const char *in_use_name, *stem, *suffix;
     uint64_t length, count;
-    bool revealed; /* may have its final name already */
+    bool revealed;     /* may have its final name already */
+    int64_t missed_ms; /* when it was first found to be missing, or 0 */
 } hr_rolling_record;
 
 typedef struct hr_rolling_bucket {
@@ -95,6 +96,7 @@ typedef struct hr_rolling {
     int64_t unconfirmed_since_ms;
     int64_t last_number, sequence;
     int64_t next_check_ms;
+    bool warned_of_limit;
 } hr_rolling;
 
 /* rolling_files.c */

@@ -1,6 +1,7 @@
 /* PutRollingFile's checkpoint: close what is due, and record what has been written. */
 #include "processors/files/rolling.h"
 
+#include "base/calendar.h"
 #include "base/clock.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     WORTHY_FRAME = 256 << 10,
     FRAME_PERIOD_MS = 10000,
     BACKLOG_CHECK_MS = 1000,
+    LONGEST_PERIOD_DAYS = 400,
     /* The wall clock can jump, so a period's end is looked at this often. */
     PERIOD_CHECK_MS = 10000,
 };
@@ -20,6 +22,7 @@ typedef struct checkpoint {
     hr_session *session;
     int64_t now_ms, watermark_ms;
     bool last_call;
+    bool period_waits; /* for the watermark, which the held input itself keeps back */
 } checkpoint;
 
 static int64_t roll_due_ms(const hr_rolling *self, const hr_rolling_file *file)
@@ -50,7 +53,7 @@ void hr_rolling_set_timer(const hr_rolling *self, hr_session *session)
 }
 
 /* If not, arranges to look again when it may be. */
-static bool period_is_over(const checkpoint *now, int64_t period_end_ms, int64_t written_ms)
+static bool period_is_over(checkpoint *now, int64_t period_end_ms, int64_t written_ms)
 {
     hr_rolling *self = now->self;
     if (!period_end_ms)
@@ -59,12 +62,13 @@ static bool period_is_over(const checkpoint *now, int64_t period_end_ms, int64_t
         (now->last_call || now->now_ms >= written_ms + self->grace_ms))
         return true;
     int64_t due_ms = period_due_ms(self, period_end_ms, written_ms);
+    now->period_waits |= due_ms <= now->now_ms;
     self->next_check_ms =
         MIN(self->next_check_ms, due_ms > now->now_ms ? due_ms : now->now_ms + BACKLOG_CHECK_MS);
     return false;
 }
 
-static bool close_due_files(const checkpoint *now, hr_error *error)
+static bool close_due_files(checkpoint *now, hr_error *error)
 {
     hr_rolling *self = now->self;
     g_autoptr(GPtrArray) files = hr_rolling_open_files(self);
@@ -80,13 +84,16 @@ static bool close_due_files(const checkpoint *now, hr_error *error)
     return true;
 }
 
-static GPtrArray *finished_buckets(const checkpoint *now)
+static GPtrArray *finished_buckets(checkpoint *now)
 {
     GPtrArray *finished = g_ptr_array_new();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, now->self->buckets);
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         hr_rolling_bucket *bucket = value;
+        /* A sender with a wrong clock must not make the state grow for years. */
+        if (bucket->period_end_ms > hr_clock_wall_ms() + LONGEST_PERIOD_DAYS * HR_DAY_MS)
+            bucket->period_end_ms = 0;
         if (bucket->open_files == 0 &&
             (!bucket->period_end_ms ||
              period_is_over(now, bucket->period_end_ms, bucket->written_ms)))
@@ -102,6 +109,8 @@ static bool worth_confirming(const checkpoint *now, const GPtrArray *open)
     uint64_t changed = 0;
     for (unsigned i = 0; i < open->len; i++)
         changed += ((const hr_rolling_file *)open->pdata[i])->changed;
+    if (now->period_waits)
+        return changed > 0;
     int64_t waited_ms = now->now_ms - self->unconfirmed_since_ms;
     if (changed > MANY_FILES && waited_ms < MANY_FILES_PERIOD_MS)
         return false;

@@ -120,13 +120,11 @@ hr_state_entry hr_rolling_bucket_entry(const hr_rolling_bucket *bucket, hr_arena
 static bool note_buckets(hr_rolling *self, hr_session *session, hr_error *error)
 {
     hr_arena *scratch = hr_session_scratch(session);
-    hr_state_entry *entries =
-        HR_ARENA_ARRAY(scratch, hr_state_entry, g_hash_table_size(self->buckets));
+    g_autoptr(GPtrArray) files = hr_rolling_open_files(self);
+    hr_state_entry *entries = HR_ARENA_ARRAY(scratch, hr_state_entry, files->len);
     size_t count = 0;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, self->buckets);
-    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        hr_rolling_bucket *bucket = value;
+    for (unsigned i = 0; i < files->len; i++) {
+        hr_rolling_bucket *bucket = ((hr_rolling_file *)files->pdata[i])->bucket;
         if (!bucket->noted)
             entries[count++] = hr_rolling_bucket_entry(bucket, scratch);
         bucket->noted = true; /* a failure leads to `recover`, which forgets this */
@@ -167,7 +165,8 @@ static hr_result prepare_folder(const hr_rolling *self, const char *folder, cons
         return HR_OK;
     /* The FlowFile is at fault only for a part of the path that depends on it. */
     bool bad_name = error->code == ENAMETOOLONG || error->code == ENOTDIR ||
-                    error->code == EINVAL || error->code == EILSEQ;
+                    error->code == EINVAL || error->code == EILSEQ || error->code == EACCES ||
+                    error->code == EPERM;
     return bad_name && !hr_expr_is_constant(self->directory) &&
                    self->storage->make_folders(self->root, &(hr_error){0})
                ? HR_FAILED
@@ -179,6 +178,13 @@ static bool close_least_recent(hr_rolling *self, hr_session *session, hr_error *
 {
     g_autoptr(GPtrArray) files = hr_rolling_open_files(self);
     g_ptr_array_sort(files, compare_last_writes);
+    hr_context_count(self->context, "files_closed_early", files->len / 8 + 1);
+    if (!self->warned_of_limit)
+        hr_context_log(self->context, HR_LOG_WARNING,
+                       "%u files are open, so some are published early and will be small; raise "
+                       "max_open_files, and the limit on open files (ulimit -n) to four times that",
+                       files->len);
+    self->warned_of_limit = true;
     for (unsigned i = 0; i <= files->len / 8; i++)
         if (!hr_rolling_close(self, session, files->pdata[i], error))
             return false;
@@ -240,7 +246,10 @@ static bool create(hr_rolling *self, hr_session *session, hr_rolling_file *file,
     if (!file->bucket->noted && !note_buckets(self, session, error))
         return false;
     g_autofree char *path = g_strconcat(file->record.folder, "/", file->record.in_use_name, NULL);
-    hr_writer *writer = self->storage->create(path, error);
+    g_autofree char *final_path =
+        self->reveals ? g_strconcat(file->record.folder, "/", file->record.stem, self->suffix, NULL)
+                      : NULL;
+    hr_writer *writer = self->storage->create(path, final_path, error);
     if (!writer)
         return false;
     file->writer = g_atomic_rc_box_new(hr_rolling_writer);

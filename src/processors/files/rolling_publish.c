@@ -2,6 +2,8 @@
  * here may be repeated after a crash. */
 #include "processors/files/rolling.h"
 
+#include "base/calendar.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
@@ -19,6 +21,7 @@ hr_bytes hr_rolling_encode(const hr_rolling_record *record, hr_arena *arena)
     hr_put_varint(&out, record->length);
     hr_put_varint(&out, record->count);
     hr_put_varint(&out, record->revealed);
+    hr_put_varint(&out, (uint64_t)record->missed_ms);
     return hr_arena_copy(arena, hr_buffer_bytes(&out));
 }
 
@@ -35,6 +38,7 @@ static hr_rolling_record decode(hr_bytes bytes, hr_arena *arena)
     record.length = hr_get_varint(&in);
     record.count = hr_get_varint(&in);
     record.revealed = hr_get_varint(&in);
+    record.missed_ms = (int64_t)hr_get_varint(&in);
     g_assert(!in.failed); /* the journal's checksum has passed */
     return record;
 }
@@ -144,85 +148,74 @@ typedef struct publication {
     const hr_storage *storage;
     hr_arena *arena;
     hr_rolling_record record;
-    const char *name; /* the one that the file ends up with */
+    const char *name; /* the one that the file ends up with; NULL if it is missing */
 } publication;
 
-static bool measure(const publication *work, const char *name, uint64_t *size, hr_error *error)
+static bool move_to(publication *work, const char *name, hr_error *error)
 {
-    return work->storage->size(path_in(&work->record, name, work->arena), size, error);
-}
-
-static bool move_to(const publication *work, const char *name, hr_error *error)
-{
+    work->name = name;
     return work->storage->rename(path_in(&work->record, work->record.in_use_name, work->arena),
                                  path_in(&work->record, name, work->arena), error);
 }
 
-/* Only this processor removes the in-use name. So if that is gone, the file is published already
- * or else, if it was to be revealed, it is the one under the final name. */
-static bool cut_back(const publication *work, hr_error *error)
+/* For when its own is taken. It comes from the tag, so a repeat of the intent can find it. */
+static const char *other_name(const publication *work)
 {
     const hr_rolling_record *file = &work->record;
-    const char *name = file->in_use_name;
-    uint64_t size = 0;
-    bool found = measure(work, name, &size, error);
-    if (!found && is_gone(error) && file->revealed)
-        found = measure(work, name = work->name, &size, error);
-    if (!found)
-        return is_gone(error);
-    const char *path = path_in(file, name, work->arena);
-    if (size < file->length)
+    return hr_arena_printf(work->arena, "%s%010u%s", file->stem, g_str_hash(file->in_use_name),
+                           file->suffix);
+}
+
+/* Sets `name` to the one that the file has now. The first two are this file's alone, so only if
+ * neither exists is the file under the final name ours. */
+static bool locate(publication *work, const char *final_name, uint64_t *size, hr_error *error)
+{
+    const char *names[] = {work->record.in_use_name, other_name(work), final_name};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        work->name = names[i];
+        if (work->storage->size(path_in(&work->record, work->name, work->arena), size, error))
+            return true;
+        if (!is_gone(error))
+            return false;
+    }
+    work->name = NULL;
+    return true;
+}
+
+static bool cut_back(const publication *work, uint64_t size, hr_error *error)
+{
+    const char *path = path_in(&work->record, work->name, work->arena);
+    if (size < work->record.length)
         hr_context_log(work->self->context, HR_LOG_ERROR,
                        "%s has %" PRIu64 " of the %" PRIu64 " bytes that were written to it; "
                        "something else has cut it short",
-                       path, size, file->length);
-    return work->storage->truncate(path, MIN(size, file->length), error);
-}
-
-/* Works out which of its two names an earlier attempt gave the file. */
-static bool find_published(publication *work, const char *other, hr_error *error)
-{
-    uint64_t size = 0;
-    if (measure(work, other, &size, error)) {
-        work->name = other;
-        return true;
-    }
-    if (is_gone(error) && measure(work, work->name, &size, error))
-        return true;
-    if (is_gone(error))
-        hr_context_log(work->self->context, HR_LOG_WARNING,
-                       "%s/%s is gone: something else has moved or removed it", work->record.folder,
-                       work->name);
-    return is_gone(error);
+                       path, size, work->record.length);
+    return work->storage->truncate(path, MIN(size, work->record.length), error);
 }
 
 static bool publish(publication *work, hr_error *error)
 {
     const hr_rolling_record *file = &work->record;
-    work->name = hr_arena_printf(work->arena, "%s%s", file->stem, file->suffix);
-    if (file->kind == HR_ROLLING_CUT && !cut_back(work, error))
+    const char *final_name = hr_arena_printf(work->arena, "%s%s", file->stem, file->suffix);
+    uint64_t size = 0;
+    if (!locate(work, final_name, &size, error))
         return false;
-    if (move_to(work, work->name, error))
+    bool in_use = work->name == file->in_use_name;
+    bool unfinished = in_use || (work->name == final_name && file->revealed);
+    if (file->kind == HR_ROLLING_CUT && unfinished && !cut_back(work, size, error))
+        return false;
+    if (!in_use || move_to(work, final_name, error))
         return true;
-    bool gone = is_gone(error);
-    if (!gone && error->code != EEXIST)
-        return false;
-    if (file->kind == HR_ROLLING_REVEAL)
-        return true; /* if the name is taken, the file stays hidden until it is published */
-
-    /* The other name comes from the tag, so that a repeat of this intent can find it. */
-    const char *other = hr_arena_printf(work->arena, "%s%010u%s", file->stem,
-                                        g_str_hash(file->in_use_name), file->suffix);
-    if (!gone)
-        return move_to(work, work->name = other, error);
-    return find_published(work, other, error);
+    /* If its name is taken, a file stays hidden until it is published. */
+    return error->code == EEXIST &&
+           (file->kind == HR_ROLLING_REVEAL || move_to(work, other_name(work), error));
 }
 
 static bool put_marker(const publication *work, hr_error *error)
 {
     const hr_storage *storage = work->storage;
     hr_writer *writer =
-        storage->create(path_in(&work->record, work->self->marker, work->arena), error);
+        storage->create(path_in(&work->record, work->self->marker, work->arena), NULL, error);
     if (!writer)
         return is_gone(error) ||
                (error->code == EEXIST && storage->sync_folder(work->record.folder, error));
@@ -252,6 +245,29 @@ static void announce(const publication *work, hr_session *session)
     hr_session_transfer(session, notice, HR_ROLLING_PUBLISHED);
 }
 
+/* Its disk may just not be mounted yet. So it goes back into the state, for `recover` to find. */
+static void remember_missing(publication *work, hr_session *session)
+{
+    enum {
+        PATIENCE_DAYS = 7
+    };
+    hr_rolling_record *file = &work->record;
+    int64_t now_ms = hr_clock_wall_ms();
+    file->kind = HR_ROLLING_OPEN;
+    file->missed_ms = file->missed_ms ? file->missed_ms : now_ms;
+    bool patient = now_ms - file->missed_ms < PATIENCE_DAYS * HR_DAY_MS;
+    if (patient)
+        hr_state_put(session, hr_rolling_file_key(file, work->arena),
+                     hr_rolling_encode(file, work->arena));
+    hr_context_count(work->self->context, "flowfiles_in_missing_files", (int64_t)file->count);
+    hr_context_log(work->self->context, HR_LOG_ERROR,
+                   "something else has moved or removed %s/%s, which held %" PRIu64
+                   " FlowFiles; %s",
+                   file->folder, file->in_use_name, file->count,
+                   patient ? "if it is back there at a start within a week, it is published"
+                           : "it will not be looked for again");
+}
+
 hr_result hr_rolling_carry_out(void *instance, hr_session *session, hr_error *error)
 {
     const hr_rolling *self = instance;
@@ -275,9 +291,14 @@ hr_result hr_rolling_carry_out(void *instance, hr_session *session, hr_error *er
             return HR_UNAVAILABLE;
         if (record->kind == HR_ROLLING_BUCKET && self->marker && !put_marker(&all[i], error))
             return HR_UNAVAILABLE;
-        if (record->kind != HR_ROLLING_REVEAL)
+        bool is_file = record->kind != HR_ROLLING_BUCKET;
+        if (record->kind == HR_ROLLING_REVEAL)
+            continue;
+        if (is_file && !all[i].name)
+            remember_missing(&all[i], session);
+        else
             announce(&all[i], session);
-        published += record->kind == HR_ROLLING_PUBLISH || record->kind == HR_ROLLING_CUT;
+        published += is_file && all[i].name;
     }
     hr_context_count(self->context, "files_published", published);
     return HR_OK;

@@ -151,7 +151,8 @@ static void transfer_lines(hr_intake *intake, hr_session *session, hr_line_parse
 static void reject_pieces(hr_intake *intake, hr_session *session)
 {
     static const char *const cause_of[] = {
-        [HR_FLAW_TOO_LONG] = "the line is longer than max_line; raise max_line to accept it",
+        [HR_FLAW_TOO_LONG] =
+            "the line is longer than max_line; raise max_line to accept such lines",
         [HR_FLAW_CROWDED] = "unfinished lines took too much memory, and this was the longest",
         [HR_FLAW_SHORT] = "the connection ended before the message reached its octet count",
         [HR_FLAW_RESET] = "the line was cut off when its connection was reset",

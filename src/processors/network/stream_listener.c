@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -220,11 +221,21 @@ static void evict_longest_line(hr_stream_listener *listener)
 
 static void cut_off_all(hr_stream_listener *listener)
 {
+    accept_senders(listener, true);
+    size_t unread = 0;
     for (GList *it = listener->connections.head; it; it = it->next) {
         hr_connection *connection = it->data;
+        int waiting = 0;
+        ioctl(connection->fd, FIONREAD, &waiting);
+        unread += (size_t)waiting;
         hr_framer_end(&connection->framer, &listener->intake->frames, HR_FLAW_STOPPED);
         hr_intake_credit(listener->intake, &connection->origin);
     }
+    if (unread)
+        hr_context_log(listener->intake->context, HR_LOG_WARNING,
+                       "stopping with %zu bytes that senders had sent still unread; they are lost "
+                       "unless sent again",
+                       unread);
 }
 
 void hr_stream_listener_read(hr_stream_listener *listener, hr_session *session)
