@@ -1,77 +1,200 @@
 #include "base/compress.h"
 
 #include <isa-l/igzip_lib.h>
+#include <lz4.h>
+#include <snappy-c.h>
 #include <zstd.h>
 
+enum {
+    LEAST_STEP = 64 << 10,
+    /* A block of LZ4 or Snappy cannot hold more than this many times its own size. */
+    GREATEST_RATIO = 256,
+};
+
+/* The libraries' states are made on first use. */
 struct hr_compressor {
     hr_codec codec;
     hr_buffer frame;
     ZSTD_CCtx *zstd;
-    struct isal_zstream *gzip;
-    uint8_t *gzip_tables;
+    ZSTD_DCtx *unzstd;
+    struct isal_zstream *deflate;
+    uint8_t *deflate_tables;
+    struct inflate_state *inflate;
 };
 
 hr_compressor *hr_compressor_new(hr_codec codec)
 {
     hr_compressor *compressor = g_new0(hr_compressor, 1);
     compressor->codec = codec;
-    if (codec == HR_CODEC_GZIP) {
-        compressor->gzip = g_new0(struct isal_zstream, 1);
-        compressor->gzip_tables = g_malloc0(ISAL_DEF_LVL2_DEFAULT);
-    } else if (codec == HR_CODEC_ZSTD) {
-        compressor->zstd = ZSTD_createCCtx();
-        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, 1);
-        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
-    }
     return compressor;
 }
 
 void hr_compressor_free(hr_compressor *compressor)
 {
+    if (!compressor)
+        return;
     hr_buffer_clear(&compressor->frame);
     ZSTD_freeCCtx(compressor->zstd);
-    g_free(compressor->gzip);
-    g_free(compressor->gzip_tables);
+    ZSTD_freeDCtx(compressor->unzstd);
+    g_free(compressor->deflate);
+    g_free(compressor->deflate_tables);
+    g_free(compressor->inflate);
     g_free(compressor);
 }
 
-static hr_bytes gzip_frame(hr_compressor *compressor, hr_bytes plain)
+const char *hr_codec_extension(hr_codec codec)
 {
-    size_t room = plain.size + plain.size / 8 + 1024;
-    g_assert(room <= UINT32_MAX);
-    struct isal_zstream *stream = compressor->gzip;
+    return codec == HR_CODEC_GZIP ? ".gz" : codec == HR_CODEC_ZSTD ? ".zst" : "";
+}
+
+/* ---- Compressing. Each returns the size that it wrote to `out`. ---- */
+
+static size_t pack_deflate(hr_compressor *compressor, hr_bytes plain, char *out, size_t room)
+{
+    if (!compressor->deflate) {
+        compressor->deflate = g_new0(struct isal_zstream, 1);
+        compressor->deflate_tables = g_malloc0(ISAL_DEF_LVL2_DEFAULT);
+    }
+    struct isal_zstream *stream = compressor->deflate;
     isal_deflate_stateless_init(stream);
-    stream->gzip_flag = IGZIP_GZIP;
+    stream->gzip_flag = compressor->codec == HR_CODEC_GZIP ? IGZIP_GZIP : IGZIP_DEFLATE;
     stream->level = 2;
-    stream->level_buf = compressor->gzip_tables;
+    stream->level_buf = compressor->deflate_tables;
     stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
     stream->next_in = (uint8_t *)plain.data;
     stream->avail_in = (uint32_t)plain.size;
-    stream->next_out = (uint8_t *)hr_buffer_reserve(&compressor->frame, room);
+    stream->next_out = (uint8_t *)out;
     stream->avail_out = (uint32_t)room;
     stream->end_of_stream = 1;
     int result = isal_deflate_stateless(stream);
     g_assert(result == COMP_OK);
-    return (hr_bytes){compressor->frame.data, stream->total_out};
+    return stream->total_out;
 }
 
-static hr_bytes zstd_frame(hr_compressor *compressor, hr_bytes plain)
+static size_t pack_zstd(hr_compressor *compressor, hr_bytes plain, char *out, size_t room)
 {
-    size_t room = ZSTD_compressBound(plain.size);
-    char *frame = hr_buffer_reserve(&compressor->frame, room);
-    size_t size = ZSTD_compress2(compressor->zstd, frame, room, plain.data, plain.size);
+    if (!compressor->zstd) {
+        compressor->zstd = ZSTD_createCCtx();
+        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_checksumFlag, 1);
+    }
+    size_t size = ZSTD_compress2(compressor->zstd, out, room, plain.data, plain.size);
     g_assert(!ZSTD_isError(size));
-    return (hr_bytes){frame, size};
+    return size;
 }
 
 hr_bytes hr_compress(hr_compressor *compressor, hr_bytes plain)
 {
     if (compressor->codec == HR_CODEC_NONE)
         return plain;
-    return (compressor->codec == HR_CODEC_GZIP ? gzip_frame : zstd_frame)(compressor, plain);
+    size_t size = plain.size + plain.size / 5 + 1024; /* more than any of them can need */
+    g_assert(size <= INT_MAX);
+    char *out = hr_buffer_reserve(&compressor->frame, size);
+    if (compressor->codec == HR_CODEC_ZSTD)
+        size = pack_zstd(compressor, plain, out, size);
+    else if (compressor->codec == HR_CODEC_SNAPPY)
+        snappy_compress(plain.data, plain.size, out, &size);
+    else if (compressor->codec == HR_CODEC_LZ4)
+        size = (size_t)LZ4_compress_default(plain.data, out, (int)plain.size, (int)size);
+    else
+        size = pack_deflate(compressor, plain, out, size);
+    return (hr_bytes){out, size};
 }
 
-const char *hr_codec_extension(hr_codec codec)
+/* ---- Expanding. Each returns false for damage, and may stop once `out` has passed `end`. ---- */
+
+static size_t make_room(hr_buffer *out, size_t end, size_t packed_size)
 {
-    return (const char *[]){"", ".gz", ".zst"}[codec];
+    hr_buffer_reserve(out, MIN(end + 1 - out->size, MAX(LEAST_STEP, 4 * packed_size)));
+    return MIN(out->capacity, end + 1) - out->size;
+}
+
+static bool expand_deflate(hr_compressor *compressor, hr_bytes packed, size_t end, hr_buffer *out)
+{
+    if (!compressor->inflate)
+        compressor->inflate = g_new0(struct inflate_state, 1);
+    struct inflate_state *state = compressor->inflate;
+    bool gzip = compressor->codec == HR_CODEC_GZIP;
+    do {
+        isal_inflate_init(state);
+        state->crc_flag = gzip ? ISAL_GZIP : ISAL_DEFLATE;
+        state->next_in = (uint8_t *)packed.data;
+        state->avail_in = (uint32_t)packed.size;
+        while (state->block_state != ISAL_BLOCK_FINISH && out->size <= end) {
+            size_t room = make_room(out, end, packed.size);
+            state->next_out = (uint8_t *)out->data + out->size;
+            state->avail_out = (uint32_t)room;
+            int result = isal_inflate(state);
+            out->size += room - state->avail_out;
+            if (result != ISAL_DECOMP_OK ||
+                (state->avail_out && state->block_state != ISAL_BLOCK_FINISH))
+                return false;
+        }
+        packed = (hr_bytes){(const char *)state->next_in, state->avail_in};
+    } while (gzip && packed.size && out->size <= end);
+    return true;
+}
+
+static bool expand_zstd(hr_compressor *compressor, hr_bytes packed, size_t end, hr_buffer *out)
+{
+    if (!compressor->unzstd)
+        compressor->unzstd = ZSTD_createDCtx();
+    ZSTD_DCtx_reset(compressor->unzstd, ZSTD_reset_session_only);
+    ZSTD_inBuffer in = {packed.data, packed.size};
+    for (size_t wanted = 1; (wanted || in.pos < in.size) && out->size <= end;) {
+        ZSTD_outBuffer step = {.size = make_room(out, end, packed.size)};
+        step.dst = out->data + out->size;
+        wanted = ZSTD_decompressStream(compressor->unzstd, &step, &in);
+        out->size += step.pos;
+        if (ZSTD_isError(wanted) || (wanted && in.pos == in.size && step.pos < step.size))
+            return false;
+    }
+    return true;
+}
+
+static bool expand_snappy(hr_bytes packed, size_t end, hr_buffer *out)
+{
+    size_t size = 0;
+    if (snappy_uncompressed_length(packed.data, packed.size, &size) != SNAPPY_OK ||
+        size > packed.size * GREATEST_RATIO)
+        return false;
+    if (out->size + size <= end &&
+        snappy_uncompress(packed.data, packed.size, hr_buffer_reserve(out, size), &size) !=
+            SNAPPY_OK)
+        return false;
+    out->size += size;
+    return true;
+}
+
+/* LZ4 does not tell a block that is too large from one that is damaged. */
+static bool expand_lz4(hr_bytes packed, size_t end, hr_buffer *out)
+{
+    size_t room = MIN(end - out->size, packed.size * GREATEST_RATIO);
+    int size =
+        LZ4_decompress_safe(packed.data, hr_buffer_reserve(out, room), (int)packed.size, (int)room);
+    out->size += (size_t)MAX(size, 0);
+    return size >= 0;
+}
+
+bool hr_expand(hr_compressor *compressor, hr_bytes packed, size_t limit, hr_buffer *out,
+               hr_error *error)
+{
+    g_assert(packed.size <= INT_MAX && limit < INT_MAX);
+    size_t start = out->size, end = start + limit;
+    bool intact = true;
+    if (compressor->codec == HR_CODEC_NONE)
+        hr_put_raw(out, packed.data, packed.size);
+    else if (compressor->codec == HR_CODEC_ZSTD)
+        intact = expand_zstd(compressor, packed, end, out);
+    else if (compressor->codec == HR_CODEC_SNAPPY)
+        intact = expand_snappy(packed, end, out);
+    else if (compressor->codec == HR_CODEC_LZ4)
+        intact = expand_lz4(packed, end, out);
+    else
+        intact = expand_deflate(compressor, packed, end, out);
+    if (intact && out->size <= end)
+        return true;
+    out->size = start;
+    return intact ? hr_fail(error, "the compressed data expands to more than %zu bytes", limit)
+                  : hr_fail(error, "the compressed data is damaged or cut short");
 }

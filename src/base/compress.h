@@ -1,19 +1,31 @@
-/* Compression, a whole frame at a time. Frames that follow each other form a valid file. */
+/* Compression, a whole frame or block at a time. */
 #pragma once
 
 #include "base/buffer.h"
 
 typedef enum hr_codec {
     HR_CODEC_NONE,
+    /* Frames of these two that follow each other form a valid file. */
     HR_CODEC_GZIP,
     HR_CODEC_ZSTD,
+    /* Bare blocks, as record formats use. */
+    HR_CODEC_DEFLATE,
+    HR_CODEC_SNAPPY,
+    HR_CODEC_LZ4,
 } hr_codec;
 
+/* Works in both directions, for one thread at a time. */
 typedef struct hr_compressor hr_compressor;
 
 hr_compressor *hr_compressor_new(hr_codec codec);
 void hr_compressor_free(hr_compressor *compressor);
-/* The frame lasts until the next call. With HR_CODEC_NONE it is `plain` itself. */
+/* The result lasts until the next call. With HR_CODEC_NONE it is `plain` itself. */
 hr_bytes hr_compress(hr_compressor *compressor, hr_bytes plain);
+/* Adds the expansion of `packed` to `out`. Fails if it is damaged or would add more than `limit`
+ * bytes. Memory grows with what is really produced, not with `limit`. */
+bool hr_expand(hr_compressor *compressor, hr_bytes packed, size_t limit, hr_buffer *out,
+               hr_error *error);
 /* ".gz", ".zst" or "". */
 const char *hr_codec_extension(hr_codec codec);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_compressor, hr_compressor_free)
