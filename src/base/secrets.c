@@ -9,6 +9,11 @@ void hr_secrets_declare(const char *const *values)
     secrets = values;
 }
 
+bool hr_is_secret(const char *text)
+{
+    return secrets && *text && g_strv_contains(secrets, text);
+}
+
 /* The longest, since one secret may start with another. */
 static size_t secret_length_at(const char *text, size_t size)
 {

@@ -9,3 +9,5 @@ void hr_secrets_declare(const char *const *values);
 /* `text` with *** for each secret. That is `text` itself if it has none, or else in `arena`
  * with a NUL after. */
 hr_bytes hr_secrets_mask(hr_bytes text, hr_arena *arena);
+/* Whether `text` is exactly the value of a secret. */
+bool hr_is_secret(const char *text);

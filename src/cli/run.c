@@ -1,5 +1,6 @@
 /* headrace run: loads the files, and runs the engine and the API until told to stop. */
 #include "base/log.h"
+#include "base/process.h"
 #include "base/secrets.h"
 #include "cli/load.h"
 #include "cli/options.h"
@@ -9,7 +10,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 /* Signals are blocked in every thread and taken by one, so no code runs in a handler. */
 typedef struct signal_watch {
@@ -53,13 +53,10 @@ static void prepare_process(sigset_t *signals)
     /* A lost peer or an oversized file is then an error from write, which can be handled. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, commands' exit statuses would be lost */
 
     /* Each connection and each open bucket takes a descriptor. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    hr_raise_descriptor_limit();
 }
 
 static bool run_until_stopped(signal_watch *watch)
