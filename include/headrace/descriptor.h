@@ -7,16 +7,17 @@
 
 typedef enum hr_property_type {
     HR_PROPERTY_TEXT,
-    HR_PROPERTY_CHOICE,         /* one of `choices` */
-    HR_PROPERTY_BOOLEAN,        /* read as 0 or 1 */
-    HR_PROPERTY_INTEGER,        /* from `minimum` to `maximum` */
-    HR_PROPERTY_DURATION,       /* read as milliseconds */
-    HR_PROPERTY_SIZE,           /* read as bytes */
-    HR_PROPERTY_EXPRESSION,     /* text with ${...} */
-    HR_PROPERTY_LOCATION,       /* an expression for a path or URL; --map and --local apply */
-    HR_PROPERTY_TEXT_LIST,      /* each item is one of `choices`, if there are any */
-    HR_PROPERTY_INTEGER_LIST,   /* each item is from `minimum` to `maximum` */
-    HR_PROPERTY_EXPRESSION_MAP, /* names that the user chooses, each with an expression */
+    HR_PROPERTY_CHOICE,          /* one of `choices` */
+    HR_PROPERTY_BOOLEAN,         /* read as 0 or 1 */
+    HR_PROPERTY_INTEGER,         /* from `minimum` to `maximum` */
+    HR_PROPERTY_DURATION,        /* read as milliseconds */
+    HR_PROPERTY_SIZE,            /* read as bytes */
+    HR_PROPERTY_EXPRESSION,      /* text with ${...} */
+    HR_PROPERTY_LOCATION,        /* an expression for a path or URL; --map and --local apply */
+    HR_PROPERTY_TEXT_LIST,       /* each item is one of `choices`, if there are any */
+    HR_PROPERTY_INTEGER_LIST,    /* each item is from `minimum` to `maximum` */
+    HR_PROPERTY_EXPRESSION_LIST, /* each item is an expression */
+    HR_PROPERTY_EXPRESSION_MAP,  /* names that the user chooses, each with an expression */
 } hr_property_type;
 
 /* Says that a property's numbers are ports to listen on, so that two processors which want the
@@ -72,6 +73,8 @@ typedef struct hr_setting {
 const hr_setting *hr_setting_get(const hr_settings *settings, const char *name);
 /* The items of a list or map, in the order written. */
 const hr_setting *hr_setting_items(const hr_settings *settings, const char *name, size_t *count);
+/* False if the definition leaves it to its default, or unset. */
+bool hr_setting_is_given(const hr_settings *settings, const char *name);
 
 static inline const char *hr_setting_text(const hr_settings *settings, const char *name)
 {

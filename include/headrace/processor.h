@@ -22,10 +22,11 @@ typedef enum hr_result {
 } hr_result;
 
 enum {
-    HR_SOURCE = 1 << 0,   /* takes no input; runs when a descriptor it watches is readable */
-    HR_TIMED = 1 << 1,    /* a source that runs on its `schedule` instead */
-    HR_PARALLEL = 1 << 2, /* `trigger` may run on several threads at once */
-    HR_BLOCKING = 1 << 3, /* waits on a disk or network, so it does not count against the cores */
+    HR_SOURCE = 1 << 0,     /* takes no input; runs when a descriptor it watches is readable */
+    HR_TIMED = 1 << 1,      /* a source that runs on its `schedule`, unless it watches one */
+    HR_PARALLEL = 1 << 2,   /* `trigger` may run on several threads at once */
+    HR_BLOCKING = 1 << 3,   /* waits on a disk or network, so it does not count against the cores */
+    HR_ONE_BY_ONE = 1 << 4, /* each input is one FlowFile, for work that is slow or has effects */
 };
 
 typedef struct hr_processor_type {
@@ -171,6 +172,9 @@ typedef enum hr_phase {
 } hr_phase;
 
 hr_phase hr_session_phase(const hr_session *session);
+/* Whether a stop has waited long enough for this call. A hook that can block for long asks several
+ * times a second, and then returns: with HR_UNAVAILABLE, to keep its input for the next start. */
+bool hr_session_must_return(const hr_session *session);
 /* A source has nothing more, and is not triggered again. */
 void hr_session_finish(hr_session *session);
 

@@ -89,6 +89,7 @@ static char *describe_values(const hr_property *property)
         [HR_PROPERTY_LOCATION] = "location",
         [HR_PROPERTY_TEXT_LIST] = "list",
         [HR_PROPERTY_INTEGER_LIST] = "list of integers",
+        [HR_PROPERTY_EXPRESSION_LIST] = "list of expressions",
         [HR_PROPERTY_EXPRESSION_MAP] = "map of expressions",
     };
     GString *text = g_string_new(kinds[property->type]);

@@ -25,8 +25,10 @@ hr_node *hr_node_new(hr_engine *engine, const hr_plan_processor *plan, hr_flow *
     node->gates = g_ptr_array_new();
     node->followers = g_ptr_array_new();
     node->max_tasks = 1;
+    /* Later input would overtake a batch that is being split. */
+    bool serial = plan->type->flags & (HR_SOURCE | HR_ONE_BY_ONE);
     if (plan->type->flags & HR_PARALLEL && !hr_node_is_sink(node))
-        node->max_tasks = plan->tasks ? plan->tasks : hr_node_is_source(node) ? 1 : engine->cores;
+        node->max_tasks = plan->tasks ? plan->tasks : serial ? 1 : engine->cores;
     node->wake_at_ms = HR_NEVER;
     node->watched = -1;
     node->sink.broken = hr_node_is_sink(node);

@@ -91,6 +91,11 @@ static inline bool hr_node_is_source(const hr_node *node)
     return node->type->flags & HR_SOURCE;
 }
 
+static inline bool hr_node_is_timed(const hr_node *node)
+{
+    return node->type->flags & HR_TIMED && node->watched < 0;
+}
+
 static inline bool hr_node_is_sink(const hr_node *node)
 {
     return node->type->checkpoint != NULL;

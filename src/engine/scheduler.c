@@ -104,7 +104,7 @@ static bool may_trigger(const task_search *search, const hr_node *node)
 static bool pick_source(const task_search *search, hr_node *node)
 {
     const hr_engine *engine = node->engine;
-    bool timed = node->type->flags & HR_TIMED;
+    bool timed = hr_node_is_timed(node);
     if (node->finished)
         return false;
     if (!timed && engine->stage == HR_STAGE_STOPPING && reached(search, engine->stage_deadline_ms))
@@ -269,7 +269,7 @@ void hr_task_finish(hr_engine *engine, const hr_task *task)
         hr_sink_end_sync(task->session);
     } else {
         hr_node *node = task->node;
-        if (node->type->flags & HR_TIMED && !node->plan->cron)
+        if (hr_node_is_timed(node) && !node->plan->cron)
             node->wake_at_ms = hr_clock_steady_ms() + node->plan->period_ms;
         hr_session_end(task->session);
     }

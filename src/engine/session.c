@@ -10,9 +10,11 @@
 
 #include <inttypes.h>
 
-/* Past this many in one queue, failures skip their retries, which keeps memory bounded. */
 enum {
-    MOST_PENALIZED = 1024
+    /* Past this many in one queue, failures skip their retries, which keeps memory bounded. */
+    MOST_PENALIZED = 1024,
+    /* For HR_ONE_BY_ONE. Splitting in steps keeps a huge batch from flooding its queue. */
+    SPLIT_PARTS = 64,
 };
 
 static void clear_output(void *output)
@@ -101,6 +103,10 @@ static hr_result load_input(hr_session *session, hr_error *error)
 static hr_result call_hook(hr_session *session, hr_error *error)
 {
     const hr_processor_type *type = session->node->type;
+    if (type->flags & HR_ONE_BY_ONE && session->input && session->input->count > 1) {
+        hr_session_split_input(session, SPLIT_PARTS);
+        return HR_OK;
+    }
     hr_result (*const hooks[])(void *, hr_session *, hr_error *) = {
         [HR_HOOK_TRIGGER] = type->trigger,
         [HR_HOOK_RECOVER] = type->recover,
@@ -207,8 +213,8 @@ void hr_session_apply(hr_session *session, hr_changes *changes)
     hr_engine *engine = node->engine;
     apply_outputs(session, changes);
     if (session->entry) {
-        node->taken +=
-            session->result == HR_OK ? session->entry->extent.count : session->dead_lettered.count;
+        bool consumed = session->result == HR_OK && !session->split;
+        node->taken += consumed ? session->entry->extent.count : session->dead_lettered.count;
         hr_changes_end_entry(engine, changes, g_steal_pointer(&session->entry));
     }
     if (session->state)

@@ -53,6 +53,7 @@ struct hr_session {
     uint64_t emitted;
     hr_loss discarded, dead_lettered;
     bool holds, finishes, confirms;
+    bool split; /* the input goes back to its queue, in parts */
     hr_confirmation confirmation;
     GQueue covered; /* the held sessions that the confirmation is for */
     int64_t wake_at_ms, yield_until_ms;
@@ -79,6 +80,8 @@ void hr_session_free(hr_session *session);
 
 /* settle.c */
 size_t hr_session_count_unsettled(const hr_session *session);
+/* Puts the input back at the front of its queue, as up to `parts` batches. */
+void hr_session_split_input(hr_session *session, size_t parts);
 /* Undoes a session that failed, and settles its input in halves, or as one more attempt. */
 void hr_session_isolate_fault(hr_session *session, const char *cause);
 

@@ -222,19 +222,27 @@ void hr_session_retry(hr_session *session, const hr_batch *batch, const char *ca
             (hr_output){session->entry->queue, .delay_ms = plan->penalty_ms, .attempts = attempts});
 }
 
-void hr_session_isolate_fault(hr_session *session, const char *cause)
+void hr_session_split_input(hr_session *session, size_t parts)
 {
     const hr_batch *input = session->input;
-    if (input->count == 1) {
-        hr_session_retry(session, input, cause);
-        return;
-    }
     uint32_t *rows = HR_ARENA_ARRAY(hr_session_scratch(session), uint32_t, input->count);
     for (uint32_t row = 0; row < input->count; row++)
         rows[row] = row;
-    size_t half = input->count / 2;
     hr_output in_front = {session->entry->queue, .attempts = session->entry->attempts,
                           .at_front = true};
-    emit(session, hr_batch_select(session, input, rows + half, input->count - half), in_front);
-    emit(session, hr_batch_select(session, input, rows, half), in_front);
+    for (size_t part = parts, end = input->count; part-- > 0;) {
+        size_t start = input->count * part / parts;
+        if (start < end)
+            emit(session, hr_batch_select(session, input, rows + start, end - start), in_front);
+        end = start;
+    }
+    session->split = true;
+}
+
+void hr_session_isolate_fault(hr_session *session, const char *cause)
+{
+    if (session->input->count == 1)
+        hr_session_retry(session, session->input, cause);
+    else
+        hr_session_split_input(session, 2);
 }

@@ -32,7 +32,7 @@ static bool sources_have_finished(hr_engine *engine, bool idle)
         if (!hr_node_is_source(node) || !node->self)
             continue;
         /* With `once`, a timed source has its one run, unless it is stuck. */
-        if (node->type->flags & HR_TIMED && idle)
+        if (hr_node_is_timed(node) && idle)
             node->finished = true;
         finished &= node->finished && node->running.length == 0;
     }
@@ -83,9 +83,19 @@ void hr_stage_request_stop(hr_engine *engine)
     int64_t deadline_ms = engine->stop_requests++ ? now_ms : now_ms + DRAIN_MS;
     for (unsigned i = 0; i < engine->nodes->len; i++) {
         hr_node *node = engine->nodes->pdata[i];
-        node->finished |= (node->type->flags & HR_TIMED) != 0;
+        node->finished |= hr_node_is_timed(node);
     }
     if (engine->stage == HR_STAGE_RUNNING)
         hr_stage_stop_sources(engine);
     engine->stage_deadline_ms = MIN(engine->stage_deadline_ms, deadline_ms);
+}
+
+bool hr_session_must_return(const hr_session *session)
+{
+    hr_engine *engine = session->node->engine;
+    pthread_mutex_lock(&engine->lock);
+    bool awaited = hr_node_is_source(session->node) || engine->stage >= HR_STAGE_DRAINING;
+    bool late = engine->stop_requests && hr_clock_steady_ms() >= engine->stage_deadline_ms;
+    pthread_mutex_unlock(&engine->lock);
+    return awaited && late;
 }

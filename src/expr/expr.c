@@ -18,6 +18,11 @@ bool hr_expr_is_constant(const hr_expr *expr)
     return expr->root->kind == HR_NODE_CONSTANT;
 }
 
+bool hr_expr_reads_attributes(const hr_expr *expr)
+{
+    return expr->root->reads_attributes;
+}
+
 const char *hr_expr_literal_prefix(const hr_expr *expr)
 {
     const hr_node *first = hr_expr_is_constant(expr) ? expr->root : expr->root->arguments[0].node;

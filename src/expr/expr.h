@@ -20,6 +20,7 @@ void hr_expr_free(hr_expr *expr);
 /* The text before the first ${...}: all of it, if the expression is constant. */
 const char *hr_expr_literal_prefix(const hr_expr *expr);
 bool hr_expr_is_constant(const hr_expr *expr);
+bool hr_expr_reads_attributes(const hr_expr *expr);
 /* Source text that evaluates to exactly `text`. The caller frees it. */
 char *hr_expr_quote(const char *text);
 

@@ -55,6 +55,11 @@ const hr_setting *hr_setting_items(const hr_settings *settings, const char *name
     return found->items;
 }
 
+bool hr_setting_is_given(const hr_settings *settings, const char *name)
+{
+    return require_slot(settings, name)->source != NULL;
+}
+
 const hr_value *hr_setting_source(const hr_settings *settings, const char *name)
 {
     return require_slot(settings, name)->source;
@@ -211,6 +216,7 @@ static void read_slot(binding *self, slot *target, hr_place owner)
     const hr_value *source = target->source;
     bool has_items = property->type == HR_PROPERTY_TEXT_LIST ||
                      property->type == HR_PROPERTY_INTEGER_LIST ||
+                     property->type == HR_PROPERTY_EXPRESSION_LIST ||
                      property->type == HR_PROPERTY_EXPRESSION_MAP;
     if (source && source->faulty) {
         self->settings->complete = false;

@@ -209,6 +209,7 @@ static bool read_typed(const reading *self, hr_setting *setting)
     case HR_PROPERTY_SIZE:
         return read_number(self, setting, hr_parse_size);
     case HR_PROPERTY_EXPRESSION:
+    case HR_PROPERTY_EXPRESSION_LIST:
     case HR_PROPERTY_EXPRESSION_MAP:
         return read_expression(self, setting);
     case HR_PROPERTY_LOCATION:
@@ -229,9 +230,9 @@ bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value 
     g_autofree char *entry = NULL;
     if (property->type == HR_PROPERTY_EXPRESSION_MAP)
         self.name = entry = g_strconcat(property->name, ".", value->key, NULL);
-    bool expression = property->type == HR_PROPERTY_EXPRESSION ||
-                      property->type == HR_PROPERTY_EXPRESSION_MAP ||
-                      property->type == HR_PROPERTY_LOCATION;
+    bool expression =
+        property->type == HR_PROPERTY_EXPRESSION || property->type == HR_PROPERTY_EXPRESSION_LIST ||
+        property->type == HR_PROPERTY_EXPRESSION_MAP || property->type == HR_PROPERTY_LOCATION;
     hr_substituted filled = hr_substitute(builder->parameters, value->text, expression, self.place);
     g_autofree char *text = filled.text;
     if (!text)
@@ -245,7 +246,8 @@ bool hr_read_setting(hr_builder *builder, const hr_property *property, hr_value 
         return false;
     }
     setting->text = hr_builder_copy(builder, text);
-    if (expression && builder->definition->native)
+    /* A list holds arguments, and there %Y is for a program such as date. */
+    if (expression && property->type != HR_PROPERTY_EXPRESSION_LIST && builder->definition->native)
         warn_of_flume_escapes(&self, text);
     return read_typed(&self, setting);
 }
