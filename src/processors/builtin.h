@@ -3,6 +3,8 @@
 
 #include <headrace/processor.h>
 
+extern const hr_processor_type hr_execute_process;
+extern const hr_processor_type hr_execute_stream_command;
 extern const hr_processor_type hr_generate_flow_file;
 extern const hr_processor_type hr_listen_syslog;
 extern const hr_processor_type hr_listen_tcp;

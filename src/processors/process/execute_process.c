@@ -1,0 +1,142 @@
+/* ExecuteProcess: makes FlowFiles of a command's output. */
+#include "processors/builtin.h"
+#include "processors/process/continuous.h"
+
+typedef struct runner {
+    hr_command_source source;
+    hr_continuous *continuous; /* NULL if it runs on its schedule */
+} runner;
+
+static bool check(const hr_settings *settings, hr_error *error)
+{
+    static const char *const scheduled_only[] = {"schedule", "timezone", "timeout"};
+    bool continuous = hr_setting_number(settings, "continuous");
+    for (size_t i = 0; continuous && i < G_N_ELEMENTS(scheduled_only); i++)
+        if (hr_setting_is_given(settings, scheduled_only[i]))
+            return hr_fail(error, "a continuous command runs all the time; remove %s",
+                           scheduled_only[i]);
+    if (!continuous && hr_setting_is_given(settings, "batch_duration"))
+        return hr_fail(error, "batch_duration is for a command that keeps running; add "
+                              "\"continuous: true\", or remove it");
+    return hr_invocation_check(settings, false, error);
+}
+
+static void stop(void *data)
+{
+    runner *self = data;
+    g_clear_pointer(&self->continuous, hr_continuous_free);
+    hr_error_log_free(self->source.log);
+    g_free(self);
+}
+
+static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
+{
+    runner *self = g_new0(runner, 1);
+    self->source = (hr_command_source){
+        .context = context,
+        .invocation = hr_invocation_read(settings),
+        .per_line = hr_setting_number(settings, "per_line"),
+        .merge_errors = hr_setting_number(settings, "merge_errors"),
+        .log = hr_error_log_new(context),
+    };
+    if (!hr_setting_number(settings, "continuous"))
+        return self;
+    self->continuous =
+        hr_continuous_new(&self->source, hr_setting_number(settings, "batch_duration"), error);
+    if (!self->continuous)
+        stop(g_steal_pointer(&self));
+    return self;
+}
+
+static hr_result run_once(const hr_command_source *source, hr_session *session, hr_error *error)
+{
+    hr_command command;
+    if (!hr_command_source_evaluate(source, session, &command, error))
+        return HR_UNAVAILABLE;
+    hr_execution execution = hr_execute(&source->invocation, &command, session, source->log);
+    if (execution.outcome == HR_RUN_NOT_STARTED) {
+        *error = execution.start.error;
+        hr_session_wake(session, 0); /* the run is still owed, once the engine's pause is over */
+        return HR_UNAVAILABLE;
+    }
+    hr_batch *labels = hr_batch_new(session, 1);
+    hr_label_command(session, labels, &command);
+    hr_label_execution(session, labels, &execution);
+    if (!execution.cause)
+        hr_command_source_emit(source, session, labels, execution.output);
+    else if (execution.outcome == HR_RUN_CANCELLED && execution.output.size == 0)
+        hr_context_log(source->context, HR_LOG_WARNING, "%s", execution.cause);
+    else
+        hr_command_source_reject(session, labels, execution.output, execution.cause);
+    return HR_OK;
+}
+
+static hr_result trigger(void *data, hr_session *session, hr_error *error)
+{
+    runner *self = data;
+    return self->continuous ? hr_continuous_trigger(self->continuous, session, error)
+                            : run_once(&self->source, session, error);
+}
+
+static void report(void *data)
+{
+    hr_error_log_report(((runner *)data)->source.log);
+}
+
+static const hr_property properties[] = {
+    HR_INVOCATION_PROPERTIES,
+    {
+        .name = "continuous",
+        .type = HR_PROPERTY_BOOLEAN,
+        .help = "For a command that keeps running, such as `vmstat 1`: emits whole lines as they "
+                "come, and starts it again if it ends. It has no `schedule` or `timeout`, and "
+                "`max_output` limits each line.",
+        .fallback = "false",
+    },
+    {
+        .name = "batch_duration",
+        .type = HR_PROPERTY_DURATION,
+        .help = "With `continuous`: how long a line waits for others to go with it. About 1 MiB "
+                "of lines go at once.",
+        .fallback = "100 ms",
+        .maximum = 3600000,
+    },
+    {
+        .name = "per_line",
+        .type = HR_PROPERTY_BOOLEAN,
+        .help = "Makes a FlowFile of each line, without its line ending.",
+        .fallback = "false",
+    },
+    {
+        .name = "merge_errors",
+        .type = HR_PROPERTY_BOOLEAN,
+        .help = "Makes standard error part of the output, and keeps it out of the log.",
+        .fallback = "false",
+    },
+    {0},
+};
+
+static const hr_relationship relationships[] = {
+    {"success", HR_RELATIONSHIP_REQUIRED, "The output. Empty output makes no FlowFile."},
+    {"failure", HR_RELATIONSHIP_FAILURE,
+     "The output of a run that failed or passed a limit; with `continuous`, a line that is too "
+     "long or was cut off. The cause is in `error`."},
+    {0},
+};
+
+static const hr_attribute_help attributes[] = {HR_EXECUTION_ATTRIBUTES, {0}};
+
+const hr_processor_type hr_execute_process = {
+    .name = "ExecuteProcess",
+    .help = "Runs a command, on a schedule or all the time, and emits its output. Its standard "
+            "error goes to the log.",
+    .flags = HR_SOURCE | HR_TIMED | HR_BLOCKING,
+    .properties = properties,
+    .relationships = relationships,
+    .attributes = attributes,
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .trigger = trigger,
+    .report = report,
+};
