@@ -18,6 +18,11 @@ static inline bool hr_is_ascii(hr_bytes text)
     return !(bits & UINT64_C(0x8080808080808080));
 }
 
+/* Unlike GLib's check, it allows NUL. */
+bool hr_is_utf8(hr_bytes text);
+/* Of `count` strings that lie end to end from offset 0: the first that is not UTF-8, or `count`. */
+size_t hr_first_not_utf8(const char *values, const int32_t *offsets, size_t count);
+
 /* The bytes in the character at `at`. A byte that is not UTF-8 is a character of its own. */
 static inline size_t hr_character_size(hr_bytes text, size_t at)
 {
