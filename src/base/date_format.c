@@ -8,6 +8,7 @@ typedef struct moment {
     int64_t days;
     hr_date date;
     int time_ms; /* since midnight */
+    uint32_t extra_ns;
 } moment;
 
 static char *put_number(char *out, int64_t value, int width)
@@ -45,10 +46,12 @@ static char *put_offset(char *out, hr_date_field field, int64_t offset_ms)
     return put_number(out, minutes % 60, 2);
 }
 
-static char *put_fraction(char *out, int milliseconds, int width)
+static char *put_fraction(char *out, const moment *now, int width)
 {
     memset(out, '0', (size_t)width);
-    put_number(out, milliseconds, 3);
+    put_number(out, now->time_ms % 1000, 3);
+    if (width > 3)
+        put_number(out + 3, now->extra_ns, 6);
     return out + width;
 }
 
@@ -79,6 +82,16 @@ static int64_t number_of(hr_date_field field, const moment *now)
     case 'M':
     case 'L':
         return now->date.month;
+    case 'Q':
+    case 'q':
+        return (now->date.month + 2) / 3;
+    case 'e':
+    case 'c':
+        return hr_weekday(now->days) + 1;
+    case 'A':
+        return now->time_ms;
+    case 'n':
+        return now->time_ms % 1000 * HR_MILLISECOND_NS + now->extra_ns;
     case 'w':
         return days_into_year(saturday_of(now->days)) / 7 + 1;
     case 'W':
@@ -114,11 +127,17 @@ static char *put_field(char *out, hr_date_field field, const moment *now)
     case '\0':
         *out = field.literal;
         return out + 1;
+    case '[':
+    case ']':
+        return out;
     case 'S':
-        return put_fraction(out, now->time_ms % 1000, field.width);
+        return put_fraction(out, now, field.width);
     case 'M':
     case 'L':
         return put_name(out, hr_month_names[now->date.month - 1], field.width);
+    case 'Q':
+    case 'q':
+        return put_number(put_text(out, "Q", 1), number_of(field, now), 1);
     case 'E':
         return put_name(out, hr_weekday_names[hr_weekday(now->days)], field.width);
     case 'a':
@@ -132,10 +151,11 @@ static char *put_field(char *out, hr_date_field field, const moment *now)
     }
 }
 
-hr_bytes hr_date_format(const hr_date_pattern *pattern, const hr_zone *zone, int64_t utc_ms,
-                        hr_arena *arena)
+hr_bytes hr_instant_format(const hr_date_pattern *pattern, const hr_zone *zone, hr_instant instant,
+                           hr_arena *arena)
 {
-    moment now = {.span = hr_zone_span_at(zone, utc_ms)};
+    int64_t utc_ms = instant.utc_ms;
+    moment now = {.span = hr_zone_span_at(zone, utc_ms), .extra_ns = instant.extra_ns};
     now.days = hr_floor_divide(utc_ms + now.span.offset_ms, HR_DAY_MS);
     now.date = hr_date_from_days(now.days);
     now.time_ms = (int)(utc_ms + now.span.offset_ms - now.days * HR_DAY_MS);
@@ -144,4 +164,10 @@ hr_bytes hr_date_format(const hr_date_pattern *pattern, const hr_zone *zone, int
     for (size_t i = 0; i < pattern->field_count; i++)
         out = put_field(out, pattern->fields[i], &now);
     return (hr_bytes){text, (size_t)(out - text)};
+}
+
+hr_bytes hr_date_format(const hr_date_pattern *pattern, const hr_zone *zone, int64_t utc_ms,
+                        hr_arena *arena)
+{
+    return hr_instant_format(pattern, zone, (hr_instant){utc_ms}, arena);
 }

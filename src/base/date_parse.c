@@ -6,12 +6,13 @@ typedef struct reader {
     const char *at, *end;
     hr_date date;
     int day_of_year; /* or 0 */
-    int hour, minute, second, millisecond;
+    int hour, minute, second, nanosecond;
     bool twelve_hour;
     int afternoon;
     bool has_offset;
     int64_t offset_ms;
     hr_bytes abbreviation; /* of a zone */
+    int64_t local_ms;      /* once resolved */
 } reader;
 
 /* Read when the zone that was asked for does not use them itself. */
@@ -80,11 +81,9 @@ static bool take_year(reader *in, int width, int most)
 
 static bool take_fraction(reader *in, int most)
 {
-    int digits = take_digits(in, most, &in->millisecond);
-    for (int place = digits; place < 3; place++)
-        in->millisecond *= 10;
-    for (int place = digits; place > 3; place--)
-        in->millisecond /= 10;
+    int digits = take_digits(in, most, &in->nanosecond);
+    for (int place = digits; place < 9; place++)
+        in->nanosecond *= 10;
     return digits > 0;
 }
 
@@ -147,11 +146,15 @@ static bool take_field(reader *in, hr_date_field field, int most)
         return take_number(in, most, 0, 60, &in->second);
     case 'S':
         return take_fraction(in, most);
+    case 'n':
+        return take_digits(in, most, &in->nanosecond) > 0;
     case 'a':
         return take_name(in, (const char *const[]){"AM", "PM", NULL}, 0, &in->afternoon);
     case 'E':
         return take_name(in, hr_weekday_names, 0, &ignored);
     case 'u':
+    case 'e':
+    case 'c':
         return take_number(in, most, 1, 7, &ignored);
     case 'G':
         return take_word(in, "AD", 2);
@@ -160,18 +163,33 @@ static bool take_field(reader *in, hr_date_field field, int most)
     }
 }
 
+/* Reads up to the bracket that closes the section, or to the end, and leaves `*next` after it. An
+ * inner section that does not fit is passed over. */
+static bool take_section(reader *in, const hr_date_field **next, const hr_date_field *end)
+{
+    bool fits = true;
+    while (*next < end) {
+        hr_date_field field = *(*next)++;
+        if (field.letter == ']')
+            break;
+        if (field.letter == '[') {
+            reader attempt = *in;
+            if (take_section(&attempt, next, end) && fits)
+                *in = attempt;
+        } else if (fits) {
+            fits = take_field(in, field, field.packed ? field.width : HR_LONGEST_DATE_FIELD);
+        }
+    }
+    return fits;
+}
+
 static bool take_fields(reader *in, const hr_date_pattern *pattern, hr_error *error)
 {
+    if (pattern->unreadable)
+        return hr_fail(error, "the letter %c can be written but not read", pattern->unreadable);
     const char *start = in->at;
-    bool fits = true;
-    for (size_t i = 0; fits && i < pattern->field_count; i++) {
-        hr_date_field field = pattern->fields[i];
-        if (field.letter == 'w' || field.letter == 'W' || field.letter == 'F')
-            return hr_fail(error, "week numbers can be written but not read");
-        /* Only its width can end a number that runs into the next. */
-        bool packed = i + 1 < pattern->field_count && pattern->fields[i + 1].numeric;
-        fits = take_field(in, field, packed ? field.width : HR_LONGEST_DATE_FIELD);
-    }
+    const hr_date_field *next = pattern->fields;
+    bool fits = take_section(in, &next, next + pattern->field_count);
     return (fits && in->at == in->end) ||
            hr_fail(error, "it differs at position %td", in->at - start + 1);
 }
@@ -203,7 +221,8 @@ static bool resolve(reader *in, const hr_zone *zone, int64_t *utc_ms, hr_error *
         return hr_fail(error, "there is no such day");
     int hour = in->twelve_hour ? in->hour % 12 + 12 * in->afternoon : in->hour % 24;
     int64_t local_ms = days * HR_DAY_MS + hour * HR_HOUR_MS + in->minute * HR_MINUTE_MS +
-                       in->second * HR_SECOND_MS + in->millisecond;
+                       in->second * HR_SECOND_MS + in->nanosecond / HR_MILLISECOND_NS;
+    in->local_ms = local_ms;
     if (!in->has_offset && !in->abbreviation.size)
         *utc_ms = hr_zone_to_utc(zone, local_ms);
     else if (in->has_offset || resolve_abbreviation(in, zone, local_ms))
@@ -213,11 +232,34 @@ static bool resolve(reader *in, const hr_zone *zone, int64_t *utc_ms, hr_error *
     return true;
 }
 
+bool hr_instant_parse(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text,
+                      hr_instant *instant, hr_error *error)
+{
+    reader in = {.at = text.data, .end = text.data + text.size, .date = {1970, 1, 1}};
+    if (!take_fields(&in, pattern, error) || !resolve(&in, zone, &instant->utc_ms, error))
+        return hr_fail(error, "cannot read '%.*s' as a date like '%.200s': %s",
+                       (int)MIN(text.size, 100), text.data, pattern->text, error->message);
+    instant->extra_ns = (uint32_t)in.nanosecond % HR_MILLISECOND_NS;
+    return true;
+}
+
 bool hr_date_parse(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text,
                    int64_t *utc_ms, hr_error *error)
 {
-    reader in = {.at = text.data, .end = text.data + text.size, .date = {1970, 1, 1}};
-    return (take_fields(&in, pattern, error) && resolve(&in, zone, utc_ms, error)) ||
-           hr_fail(error, "cannot read '%.*s' as a date like '%.200s': %s",
-                   (int)MIN(text.size, 100), text.data, pattern->text, error->message);
+    hr_instant instant = {0};
+    bool fits = hr_instant_parse(pattern, zone, text, &instant, error);
+    *utc_ms = instant.utc_ms;
+    return fits;
+}
+
+bool hr_date_is_valid(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text)
+{
+    reader in = {.at = text.data, .end = text.data + text.size, .date = {2000, 1, 1}};
+    int64_t utc_ms = 0;
+    hr_error unused;
+    if (!take_fields(&in, pattern, &unused) || !resolve(&in, zone, &utc_ms, &unused))
+        return false;
+    /* A day is real even if the clocks skip its midnight. */
+    return in.has_offset || in.abbreviation.size || hr_date_pattern_unit(pattern) > HR_UNIT_HOUR ||
+           utc_ms + hr_zone_span_at(zone, utc_ms).offset_ms == in.local_ms;
 }

@@ -2,14 +2,18 @@
 
 #include <glib.h>
 
+enum {
+    LONGEST_PATTERN = 4096
+};
+
 static const struct {
     const char *letters;
     hr_time_unit unit;
 } letter_units[] = {
-    {"S", HR_UNIT_MILLISECOND}, {"s", HR_UNIT_SECOND},   {"m", HR_UNIT_MINUTE},
-    {"HhKk", HR_UNIT_HOUR},     {"a", HR_UNIT_HALF_DAY}, {"dDEFu", HR_UNIT_DAY},
-    {"wW", HR_UNIT_WEEK},       {"MLW", HR_UNIT_MONTH},  {"Y", HR_UNIT_WEEK_YEAR},
-    {"y", HR_UNIT_YEAR},        {"GzZXx", HR_UNIT_NONE},
+    {"SAn", HR_UNIT_MILLISECOND}, {"s", HR_UNIT_SECOND},    {"m", HR_UNIT_MINUTE},
+    {"HhKk", HR_UNIT_HOUR},       {"a", HR_UNIT_HALF_DAY},  {"dDEFuec", HR_UNIT_DAY},
+    {"wW", HR_UNIT_WEEK},         {"MLWQq", HR_UNIT_MONTH}, {"Y", HR_UNIT_WEEK_YEAR},
+    {"y", HR_UNIT_YEAR},          {"GzZXx", HR_UNIT_NONE},
 };
 
 static bool add_field(hr_date_pattern *pattern, char letter, size_t width, hr_error *error)
@@ -17,6 +21,8 @@ static bool add_field(hr_date_pattern *pattern, char letter, size_t width, hr_er
     /* One u is the day of the week, as in SimpleDateFormat; more are the year, as in java.time. */
     if (letter == 'u' && width > 1)
         letter = 'y';
+    if (strchr("ec", letter) && width > 2)
+        letter = 'E';
     unsigned units = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(letter_units); i++)
         if (strchr(letter_units[i].letters, letter))
@@ -26,22 +32,39 @@ static bool add_field(hr_date_pattern *pattern, char letter, size_t width, hr_er
                        "date pattern '%.200s' has the unknown letter %c; write dates like "
                        "yyyy-MM-dd HH:mm:ss, and put plain text in single quotes",
                        pattern->text, letter);
-    size_t widest = strchr("zXx", letter) ? 3 : HR_LONGEST_DATE_FIELD;
+    size_t widest = strchr("zXxQq", letter) ? 3 : HR_LONGEST_DATE_FIELD;
     if (width > widest)
         return hr_fail(error, "date pattern '%.200s' repeats %c too often; use at most %zu",
                        pattern->text, letter, widest);
+    if (strchr("wWFQqA", letter))
+        pattern->unreadable = letter;
     pattern->units |= units;
     pattern->longest += HR_LONGEST_DATE_FIELD;
     pattern->fields[pattern->field_count++] = (hr_date_field){
         .letter = letter,
         .width = (uint8_t)width,
-        .numeric = strchr("ML", letter) ? width < 3 : !strchr("aEGzZXx", letter),
+        .numeric = strchr("MLQq", letter) ? width < 3 : !strchr("aEGzZXx", letter),
     };
     return true;
 }
 
+static void mark_packed_fields(hr_date_pattern *pattern)
+{
+    bool number_follows = false;
+    for (size_t i = pattern->field_count; i-- > 0;) {
+        hr_date_field *field = &pattern->fields[i];
+        field->packed = number_follows;
+        if (field->letter != '[' && field->letter != ']')
+            number_follows = field->numeric;
+    }
+}
+
 const hr_date_pattern *hr_date_pattern_compile(hr_arena *arena, const char *text, hr_error *error)
 {
+    if (strlen(text) > LONGEST_PATTERN) {
+        hr_fail(error, "date pattern '%.200s' is longer than %d bytes", text, LONGEST_PATTERN);
+        return NULL;
+    }
     hr_date_pattern *pattern =
         hr_arena_alloc(arena, sizeof *pattern + strlen(text) * sizeof(hr_date_field));
     *pattern = (hr_date_pattern){
@@ -49,10 +72,14 @@ const hr_date_pattern *hr_date_pattern_compile(hr_arena *arena, const char *text
         .units = 1U << HR_UNIT_NONE,
     };
     bool quoted = false;
+    int sections = 0;
     for (const char *at = text; *at;) {
         if (*at == '\'' && at[1] != '\'') {
             quoted = !quoted;
             at++;
+        } else if (!quoted && (*at == '[' || (*at == ']' && sections > 0))) {
+            sections += *at == '[' ? 1 : -1;
+            pattern->fields[pattern->field_count++] = (hr_date_field){.letter = *at++};
         } else if (quoted || !g_ascii_isalpha(*at)) {
             pattern->fields[pattern->field_count++] = (hr_date_field){.literal = *at};
             pattern->longest++;
@@ -69,6 +96,7 @@ const hr_date_pattern *hr_date_pattern_compile(hr_arena *arena, const char *text
                 text);
         return NULL;
     }
+    mark_packed_fields(pattern);
     return pattern;
 }
 

@@ -19,3 +19,24 @@ hr_bytes hr_date_format(const hr_date_pattern *pattern, const hr_zone *zone, int
  * applies unless the text has its own. */
 bool hr_date_parse(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text,
                    int64_t *utc_ms, hr_error *error);
+/* Whether the text fits and names a time that the zone's clocks really show. Without a year,
+ * 29 February counts. */
+bool hr_date_is_valid(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text);
+
+/* ---- The same, to the nanosecond ---- */
+
+#define HR_MILLISECOND_NS 1000000
+
+typedef struct hr_instant {
+    int64_t utc_ms;
+    uint32_t extra_ns; /* less than a millisecond */
+} hr_instant;
+
+hr_bytes hr_instant_format(const hr_date_pattern *pattern, const hr_zone *zone, hr_instant instant,
+                           hr_arena *arena);
+bool hr_instant_parse(const hr_date_pattern *pattern, const hr_zone *zone, hr_bytes text,
+                      hr_instant *instant, hr_error *error);
+/* Writes ISO 8601 in UTC, with a fraction of 0, 3, 6 or 9 digits. */
+hr_bytes hr_instant_format_standard(hr_instant instant, hr_arena *arena);
+/* Reads ISO 8601 with an offset, and RFC 1123. */
+bool hr_instant_parse_standard(hr_bytes text, hr_instant *instant);
