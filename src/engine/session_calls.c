@@ -53,11 +53,17 @@ hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const c
     return hr_batch_lookup(batch, name, session->arena);
 }
 
+static const char *attribute_name(const void *owner, size_t index)
+{
+    const hr_batch *batch = owner;
+    return index < batch->attribute_count ? batch->attributes[index].name : NULL;
+}
+
 static hr_expr_input expr_input(hr_session *session, const hr_batch *batch)
 {
     return (hr_expr_input){
-        batch->count,     hr_batch_lookup, batch, session->arena, hr_session_scratch(session),
-        session->began_ms};
+        batch->count,      hr_batch_lookup, batch, session->arena, hr_session_scratch(session),
+        session->began_ms, attribute_name};
 }
 
 hr_evaluation hr_evaluate(hr_session *session, const hr_expr *expr, const hr_batch *batch)

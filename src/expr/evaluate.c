@@ -3,21 +3,13 @@
 
 #include "expr/group.h"
 #include "expr/path.h"
-#include "expr/vector.h"
-
-typedef struct evaluator {
-    const hr_expr_input *input;
-    size_t first_row; /* it works on `rows` of the input from here */
-    size_t rows;
-    hr_workspace *work;
-} evaluator;
 
 typedef hr_value applier(const hr_node *node, const hr_value *arguments, hr_workspace *work);
 
-static hr_vector evaluate(const evaluator *self, const hr_node *node);
-static hr_vector evaluate_encoded(const evaluator *self, const hr_node *node);
+static hr_vector evaluate(const hr_evaluator *self, const hr_node *node);
+static hr_vector evaluate_encoded(const hr_evaluator *self, const hr_node *node);
 
-static hr_vector read_attribute(const evaluator *self, hr_value name)
+hr_vector hr_evaluator_look_up(const hr_evaluator *self, hr_value name)
 {
     hr_arena *scratch = self->work->arena;
     if (name.kind != HR_VALUE_TEXT)
@@ -25,15 +17,29 @@ static hr_vector read_attribute(const evaluator *self, hr_value name)
     const char *terminated = hr_arena_copy(scratch, hr_value_bytes(name)).data;
     if (strlen(terminated) != name.size)
         return hr_vector_constant(scratch, HR_NULL_VALUE);
-    hr_column column = self->input->attribute(self->input->owner, terminated, self->input->arena);
-    if (column.kind == HR_COLUMN_TEXT)
-        column.texts += self->first_row;
-    else if (column.kind == HR_COLUMN_INTEGER)
-        column.integers += self->first_row;
-    return hr_vector_of_column(scratch, column, self->rows);
+    const hr_expr_input *input = self->input;
+    return hr_vector_of_column(scratch, input->attribute(input->owner, terminated, input->arena),
+                               input->count);
 }
 
-static hr_vector evaluate_argument(const evaluator *self, hr_argument argument)
+static hr_vector read_attribute(const hr_evaluator *self, hr_value name)
+{
+    hr_vector all = hr_evaluator_look_up(self, name);
+    if (all.values || !self->input_rows)
+        return all;
+    if (all.column.kind == HR_COLUMN_TEXT) {
+        hr_bytes *texts = HR_ARENA_ARRAY(self->work->arena, hr_bytes, self->rows);
+        for (size_t row = 0; row < self->rows; row++)
+            texts[row] = all.column.texts[self->input_rows[row]];
+        return hr_vector_of_column(self->work->arena, hr_column_texts(texts), self->rows);
+    }
+    int64_t *integers = HR_ARENA_ARRAY(self->work->arena, int64_t, self->rows);
+    for (size_t row = 0; row < self->rows; row++)
+        integers[row] = all.column.integers[self->input_rows[row]];
+    return hr_vector_of_column(self->work->arena, hr_column_integers(integers), self->rows);
+}
+
+hr_vector hr_evaluate_argument(const hr_evaluator *self, hr_argument argument)
 {
     hr_vector vector = evaluate(self, argument.node);
     if (argument.node->kind == HR_NODE_CONSTANT)
@@ -41,9 +47,25 @@ static hr_vector evaluate_argument(const evaluator *self, hr_argument argument)
     return hr_vector_convert(self->work, vector, argument.type);
 }
 
-static hr_vector evaluate_attribute(const evaluator *self, const hr_node *node)
+/* Puts each row in a group of its own. */
+static hr_groups separate(const hr_evaluator *self)
 {
-    hr_vector names = evaluate_argument(self, node->arguments[0]);
+    uint32_t *rows = HR_ARENA_ARRAY(self->work->arena, uint32_t, self->rows);
+    for (size_t row = 0; row < self->rows; row++)
+        rows[row] = (uint32_t)row;
+    return (hr_groups){self->rows, rows, rows};
+}
+
+hr_vector hr_evaluator_results(const hr_evaluator *self, const hr_node *node, hr_value *results)
+{
+    for (size_t row = 0; row < self->rows; row++)
+        results[row] = hr_node_sign(node, results[row]);
+    return hr_vector_of_values(results, self->rows, separate(self).codes);
+}
+
+hr_vector hr_evaluate_attribute(const hr_evaluator *self, hr_argument name)
+{
+    hr_vector names = hr_evaluate_argument(self, name);
     if (names.size == 1)
         return read_attribute(self, names.values[0]);
 
@@ -51,19 +73,16 @@ static hr_vector evaluate_attribute(const evaluator *self, const hr_node *node)
     hr_arena *scratch = self->work->arena;
     hr_vector *columns = HR_ARENA_ARRAY(scratch, hr_vector, names.size);
     for (size_t entry = 0; entry < names.size; entry++)
-        columns[entry] = read_attribute(self, names.values[entry]);
+        columns[entry] = hr_evaluator_look_up(self, names.values[entry]);
     hr_value *values = HR_ARENA_ARRAY(scratch, hr_value, self->rows);
-    uint32_t *codes = HR_ARENA_ARRAY(scratch, uint32_t, self->rows);
-    for (size_t row = 0; row < self->rows; row++) {
-        codes[row] = (uint32_t)row;
-        values[row] = hr_vector_row(&columns[names.codes[row]], row);
-    }
-    return hr_vector_of_values(values, self->rows, codes);
+    for (size_t row = 0; row < self->rows; row++)
+        values[row] = hr_vector_row(&columns[names.codes[row]], hr_evaluator_input_row(self, row));
+    return hr_evaluator_results(self, name.node, values);
 }
 
 /* The distinct combinations of the arguments' entries. `firsts` is NULL if at most one argument
  * varies, as the groups are then simply its entries. */
-static hr_groups combine(const evaluator *self, const hr_vector *arguments, size_t count)
+static hr_groups combine(const hr_evaluator *self, const hr_vector *arguments, size_t count)
 {
     hr_groups groups = {.size = 1};
     for (const hr_vector *argument = arguments; argument < arguments + count; argument++) {
@@ -81,10 +100,11 @@ static hr_groups combine(const evaluator *self, const hr_vector *arguments, size
     return groups;
 }
 
-static hr_vector apply_to_groups(const evaluator *self, const hr_node *node,
+static hr_vector apply_to_groups(const hr_evaluator *self, const hr_node *node,
                                  const hr_vector *arguments, applier *apply)
 {
-    hr_groups groups = combine(self, arguments, node->count);
+    hr_groups groups =
+        node->function->per_row ? separate(self) : combine(self, arguments, node->count);
     hr_value *results = HR_ARENA_ARRAY(self->work->arena, hr_value, groups.size);
     hr_value *values = HR_ARENA_ARRAY(self->work->arena, hr_value, node->count);
     for (size_t group = 0; group < groups.size; group++) {
@@ -100,7 +120,7 @@ static hr_vector apply_to_groups(const evaluator *self, const hr_node *node,
 }
 
 /* The subject of a function with periods: one time for each, if the other arguments allow. */
-static hr_vector evaluate_times(const evaluator *self, const hr_node *node,
+static hr_vector evaluate_times(const hr_evaluator *self, const hr_node *node,
                                 const hr_vector *arguments)
 {
     hr_arena *scratch = self->work->arena;
@@ -108,15 +128,16 @@ static hr_vector evaluate_times(const evaluator *self, const hr_node *node,
     for (size_t i = 1; i < node->count; i++) {
         constants[i] = arguments[i].values[0];
         if (arguments[i].size > 1 || constants[i].kind != HR_VALUE_OBJECT)
-            return evaluate_argument(self, node->arguments[0]);
+            return hr_evaluate_argument(self, node->arguments[0]);
     }
     hr_vector times = evaluate(self, node->arguments[0].node);
-    return hr_vector_convert(
-        self->work, hr_vector_by_period(scratch, times, self->rows, node, constants), HR_TYPE_DATE);
+    return hr_vector_convert(self->work,
+                             hr_vector_by_period(scratch, times, self->rows, node, constants),
+                             node->arguments[0].type);
 }
 
 /* `encoded` has a bit for each argument to encode for a path, as in hr_function's `copies`. */
-static hr_vector evaluate_call(const evaluator *self, const hr_node *node, uint32_t encoded,
+static hr_vector evaluate_call(const hr_evaluator *self, const hr_node *node, uint32_t encoded,
                                applier *apply)
 {
     hr_vector *arguments = HR_ARENA_ARRAY(self->work->arena, hr_vector, node->count);
@@ -126,22 +147,24 @@ static hr_vector evaluate_call(const evaluator *self, const hr_node *node, uint3
         else if (i == 0 && node->function->period)
             arguments[i] = evaluate_times(self, node, arguments);
         else
-            arguments[i] = evaluate_argument(self, node->arguments[i]);
+            arguments[i] = hr_evaluate_argument(self, node->arguments[i]);
     }
     return apply_to_groups(self, node, arguments, apply);
 }
 
-static hr_vector evaluate(const evaluator *self, const hr_node *node)
+static hr_vector evaluate(const hr_evaluator *self, const hr_node *node)
 {
     if (node->kind == HR_NODE_CONSTANT)
         return (hr_vector){.size = 1, .values = &node->constant};
     if (node->kind == HR_NODE_ATTRIBUTE)
-        return evaluate_attribute(self, node);
+        return hr_evaluate_attribute(self, node->arguments[0]);
+    if (node->function->evaluate)
+        return node->function->evaluate(self, node);
     return evaluate_call(self, node, 0, hr_node_apply);
 }
 
 /* The node as text, with whatever comes from attributes encoded for a path. */
-static hr_vector evaluate_encoded(const evaluator *self, const hr_node *node)
+static hr_vector evaluate_encoded(const hr_evaluator *self, const hr_node *node)
 {
     if (node->shows_attributes && node->function->copies)
         return evaluate_call(self, node, node->function->copies, hr_node_apply);
@@ -157,7 +180,7 @@ static hr_vector evaluate_encoded(const evaluator *self, const hr_node *node)
     return texts;
 }
 
-static const char *const *errors_of(const evaluator *self, const hr_vector *texts)
+static const char *const *errors_of(const hr_evaluator *self, const hr_vector *texts)
 {
     const char **causes = NULL;
     for (size_t entry = 0; entry < texts->size; entry++) {
@@ -178,7 +201,7 @@ static const char *const *errors_of(const evaluator *self, const hr_vector *text
 }
 
 /* Moves a vector of texts out of the scratch arena. Null becomes empty. */
-static hr_evaluation result_of(const evaluator *self, hr_vector texts)
+static hr_evaluation result_of(const hr_evaluator *self, hr_vector texts)
 {
     hr_arena *arena = self->input->arena;
     hr_bytes *entries = HR_ARENA_ARRAY(self->work->arena, hr_bytes, texts.size);
@@ -209,7 +232,7 @@ static hr_evaluation evaluate_root(const hr_expr *expr, const hr_expr_input *inp
         return (hr_evaluation){hr_column_constant(hr_value_bytes(root->constant))};
     g_auto(hr_workspace)
         work = {.arena = input->scratch, .now_ms = input->now_ms, .for_path = for_path};
-    evaluator self = {.input = input, .rows = input->count, .work = &work};
+    hr_evaluator self = {.input = input, .rows = input->count, .work = &work};
     if (for_path)
         return result_of(&self, evaluate_call(&self, root, root->function->copies, hr_path_join));
     hr_vector result = evaluate(&self, root->count == 1 ? root->arguments[0].node : root);
@@ -231,5 +254,17 @@ hr_evaluation hr_expr_evaluate_path(const hr_expr *expr, const hr_expr_input *in
 hr_value hr_evaluate_in_row(hr_argument argument, const hr_expr_input *input, size_t row,
                             hr_workspace *work)
 {
-    return evaluate_argument(&(evaluator){input, row, 1, work}, argument).values[0];
+    hr_evaluator self = {input, &(uint32_t){(uint32_t)row}, 1, work};
+    return hr_evaluate_argument(&self, argument).values[0];
+}
+
+hr_bytes hr_expr_evaluate_first(const hr_expr *expr, const hr_expr_input *input, hr_error *error)
+{
+    g_auto(hr_workspace) work = {.arena = input->scratch, .now_ms = input->now_ms};
+    hr_value value = hr_evaluate_in_row((hr_argument){expr->root, HR_TYPE_TEXT}, input, 0, &work);
+    if (value.kind != HR_VALUE_ERROR)
+        return hr_arena_copy(input->scratch, hr_value_bytes(value));
+    hr_fail(error, "%s", value.text);
+    hr_expr_add_position(error, expr->source, value.size);
+    return (hr_bytes){0};
 }

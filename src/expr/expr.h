@@ -11,6 +11,8 @@ typedef struct hr_expr_input {
     hr_arena *arena;   /* for the result, which may also point into the input or the expression */
     hr_arena *scratch; /* for everything else */
     int64_t now_ms;    /* what now() gives */
+    /* The names that any row has, from index 0, and then NULL. Without it, there are none. */
+    const char *(*attribute_name)(const void *owner, size_t index);
 } hr_expr_input;
 
 /* Returns NULL with `error` giving the column and the cause. */
@@ -30,3 +32,7 @@ char *hr_expr_quote(const char *text);
 hr_evaluation hr_expr_evaluate(const hr_expr *expr, const hr_expr_input *input);
 hr_evaluation hr_expr_evaluate_path(const hr_expr *expr, const hr_expr_input *input);
 int64_t hr_expr_period_end(const hr_expr *expr, const hr_expr_input *input, size_t row);
+
+/* The value for the first row, in the scratch arena; or missing, with `error` giving the column and
+ * the cause. */
+hr_bytes hr_expr_evaluate_first(const hr_expr *expr, const hr_expr_input *input, hr_error *error);

@@ -3,7 +3,7 @@
  *   template   = { text | expression }
  *   expression = "${" ( name | string | expression | call ) { ":" call } "}"
  *   call       = name "(" [ argument { "," argument } ] ")"
- *   argument   = string | number | "true" | "false" | expression
+ *   argument   = string | number | "true" | "false" | "null" | expression
  *
  * A string is itself a template, once its escapes are undone. */
 #include "expr/expr.h"
@@ -19,6 +19,8 @@ typedef struct parser {
     unsigned depth;
     hr_workspace *work;
     hr_error *error;
+    const char *source;
+    const char *string; /* the outermost one being read, which stands for all positions in it */
 } parser;
 
 static const hr_node *parse_template(parser *p);
@@ -84,7 +86,8 @@ static const hr_node *parse_string(parser *p)
         g_string_append_c(text, escape ? meanings[escape - escapes] : *at);
         at += escape != NULL;
     }
-    parser inner = {text->str, p->depth, p->work, p->error};
+    parser inner = {text->str, p->depth,  p->work,
+                    p->error,  p->source, p->string ? p->string : p->at};
     const hr_node *node = parse_template(&inner);
     if (node)
         p->at = end + 1;
@@ -101,8 +104,8 @@ static const hr_node *parse_argument(parser *p)
     hr_value value = hr_value_to_number(hr_text_value(word), p->work->arena);
     if (hr_bytes_equal(word, hr_bytes_of("true")) || hr_bytes_equal(word, hr_bytes_of("false")))
         value = hr_boolean_value(*p->at == 't');
-    if (value.kind == HR_VALUE_NULL)
-        return expected(p, "text in quotes, a number, true, false or ${...}");
+    if (value.kind == HR_VALUE_NULL && !hr_bytes_equal(word, hr_bytes_of("null")))
+        return expected(p, "text in quotes, a number, true, false, null or ${...}");
     p->at += word.size;
     return hr_node_constant(p->work, value);
 }
@@ -142,6 +145,7 @@ static const hr_node *parse_call(parser *p, const hr_node *subject)
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     if (!parse_arguments(p, arguments))
         return NULL;
+    p->work->position = (uint32_t)((p->string ? p->string : start) - p->source) + 1;
     const hr_node *call = call_with(p, function, subject, arguments);
     if (!call)
         p->at = start;
@@ -180,7 +184,13 @@ static const hr_node *parse_expression(parser *p)
     while (node && take(p, ':'))
         node = parse_call(p, node);
     p->depth--;
-    return !node || take(p, '}') ? node : expected(p, "':' or '}'");
+    if (!node)
+        return NULL;
+    if (peek(p) != '}')
+        return expected(p, "':' or '}'");
+    node = hr_node_end_chain(p->work, node, p->error);
+    p->at += node != NULL;
+    return node;
 }
 
 static bool is_closed(const char *brace)
@@ -247,31 +257,28 @@ static const hr_node *parse_template(parser *p)
     return call_with(p, &hr_concatenate, NULL, parts);
 }
 
-static void add_position(hr_error *error, const char *text, const char *at)
+static hr_expr *compile(const char *text, bool confined, hr_error *error)
 {
-    size_t line = 1;
-    size_t column = 1;
-    for (; text < at; text++) {
-        line += *text == '\n';
-        column = *text == '\n' ? 1 : column + ((*text & 0xc0) != 0x80);
-    }
-    if (line > 1)
-        hr_fail(error, "line %zu, column %zu of the expression: %s", line, column, error->message);
-    else
-        hr_fail(error, "column %zu of the expression: %s", column, error->message);
+    hr_expr *expr = g_new0(hr_expr, 1);
+    expr->constants = (hr_workspace){.arena = hr_arena_new(NULL), .confined = confined};
+    expr->source = hr_arena_copy(expr->constants.arena, hr_bytes_of(text)).data;
+    parser p = {.at = text, .work = &expr->constants, .error = error, .source = text};
+    expr->root = parse_template(&p);
+    if (expr->root)
+        return expr;
+    hr_expr_add_position(error, text, (size_t)(p.at - text) + 1);
+    hr_expr_free(expr);
+    return NULL;
 }
 
 hr_expr *hr_expr_compile(const char *text, hr_error *error)
 {
-    hr_expr *expr = g_new0(hr_expr, 1);
-    expr->constants.arena = hr_arena_new(NULL);
-    parser p = {.at = text, .work = &expr->constants, .error = error};
-    expr->root = parse_template(&p);
-    if (expr->root)
-        return expr;
-    add_position(error, text, p.at);
-    hr_expr_free(expr);
-    return NULL;
+    return compile(text, false, error);
+}
+
+hr_expr *hr_expr_compile_confined(const char *text, hr_error *error)
+{
+    return compile(text, true, error);
 }
 
 char *hr_expr_quote(const char *text)

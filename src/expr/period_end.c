@@ -37,12 +37,13 @@ static int64_t end_for_subject(const row_of_input *at, const hr_node *subject, i
          subject = subject->arguments[0].node) {
         if (subject->function->period && subject->type == HR_TYPE_DATE) {
             end_ms = end_of_period(at, subject, end_ms - 1);
-        } else if (subject->function->shift) {
-            hr_value by = value_of(at, subject->arguments[1]);
-            if (by.kind != HR_VALUE_INTEGER || by.integer < HR_FIRST_TIME_MS ||
-                by.integer > HR_LAST_TIME_MS)
+        } else if (subject->function->shifts) {
+            hr_value before = value_of(at, subject->arguments[0]);
+            hr_value after = value_of(at, (hr_argument){subject, HR_TYPE_DATE});
+            before = hr_convert(at->work, before, HR_TYPE_DATE);
+            if (before.kind != HR_VALUE_DATE || after.kind != HR_VALUE_DATE)
                 break;
-            end_ms = CLAMP(end_ms - subject->function->shift * by.integer, HR_FIRST_TIME_MS + 1,
+            end_ms = CLAMP(end_ms - (after.integer - before.integer), HR_FIRST_TIME_MS + 1,
                            HR_LAST_TIME_MS);
         } else {
             break;
@@ -53,9 +54,11 @@ static int64_t end_for_subject(const row_of_input *at, const hr_node *subject, i
 
 static int64_t earliest_end(const row_of_input *at, const hr_node *node)
 {
+    if (node->many)
+        return HR_NEVER;
     if (node->kind == HR_NODE_CALL && node->function->period) {
         hr_value time = value_of(at, node->arguments[0]);
-        if (time.kind != HR_VALUE_DATE)
+        if (!hr_value_is_time(time))
             return HR_NEVER;
         return end_for_subject(at, node->arguments[0].node, end_of_period(at, node, time.integer));
     }

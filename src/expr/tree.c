@@ -29,7 +29,7 @@ static signature read_signature(const char *text)
 static hr_node *new_node(hr_workspace *work, hr_node_kind kind, hr_type type, size_t count)
 {
     hr_node *node = hr_arena_alloc(work->arena, sizeof *node + count * sizeof(hr_argument));
-    *node = (hr_node){.kind = kind, .type = type};
+    *node = (hr_node){.kind = kind, .type = type, .position = work->position};
     return node;
 }
 
@@ -39,7 +39,7 @@ const hr_node *hr_node_constant(hr_workspace *work, hr_value value)
         [HR_VALUE_NULL] = HR_TYPE_ANY,        [HR_VALUE_TEXT] = HR_TYPE_TEXT,
         [HR_VALUE_INTEGER] = HR_TYPE_INTEGER, [HR_VALUE_DECIMAL] = HR_TYPE_NUMBER,
         [HR_VALUE_BOOLEAN] = HR_TYPE_BOOLEAN, [HR_VALUE_DATE] = HR_TYPE_DATE,
-        [HR_VALUE_OBJECT] = HR_TYPE_ANY,
+        [HR_VALUE_INSTANT] = HR_TYPE_INSTANT, [HR_VALUE_OBJECT] = HR_TYPE_ANY,
     };
     hr_node *node = new_node(work, HR_NODE_CONSTANT, types[value.kind], 0);
     if (value.kind == HR_VALUE_TEXT)
@@ -50,15 +50,18 @@ const hr_node *hr_node_constant(hr_workspace *work, hr_value value)
 
 static const hr_node *constant_or_error(hr_workspace *work, hr_value value, hr_error *error)
 {
-    if (value.kind != HR_VALUE_ERROR)
+    hr_value problem =
+        value.kind == HR_VALUE_ERROR ? value : hr_workspace_spend(work, hr_value_bytes(value).size);
+    if (problem.kind != HR_VALUE_ERROR)
         return hr_node_constant(work, value);
-    hr_fail(error, "%s", value.text);
+    hr_fail(error, "%s", problem.text);
     return NULL;
 }
 
 static bool is_numeric(hr_type type)
 {
-    return type == HR_TYPE_NUMBER || type == HR_TYPE_INTEGER || type == HR_TYPE_DATE;
+    return type == HR_TYPE_NUMBER || type == HR_TYPE_INTEGER || type == HR_TYPE_DATE ||
+           type == HR_TYPE_INSTANT;
 }
 
 static bool add_argument(hr_workspace *work, hr_node *node, const hr_node *argument, hr_type type,
@@ -81,9 +84,16 @@ static bool add_argument(hr_workspace *work, hr_node *node, const hr_node *argum
     }
     node->arguments[node->count++] = (hr_argument){argument, type};
     node->depth = MAX(node->depth, argument->depth + 1);
+    node->descendants += argument->descendants + 1;
     node->reads_attributes |= argument->reads_attributes;
     node->shows_attributes |= argument->shows_attributes && !is_numeric(type);
     return true;
+}
+
+static bool count_node(hr_workspace *work, hr_error *error)
+{
+    return !work->confined || ++work->nodes <= HR_MAX_CONFINED_NODES ||
+           hr_fail(error, "it has more than %d calls and attributes", HR_MAX_CONFINED_NODES);
 }
 
 const hr_node *hr_node_attribute(hr_workspace *work, const hr_node *name, hr_error *error)
@@ -92,7 +102,8 @@ const hr_node *hr_node_attribute(hr_workspace *work, const hr_node *name, hr_err
     hr_node *node = new_node(work, HR_NODE_ATTRIBUTE, HR_TYPE_TEXT, 1);
     node->function = &lookup;
     node->reads_attributes = node->shows_attributes = true;
-    return add_argument(work, node, name, HR_TYPE_TEXT, error) ? node : NULL;
+    return count_node(work, error) && add_argument(work, node, name, HR_TYPE_TEXT, error) ? node
+                                                                                          : NULL;
 }
 
 static bool check_shape(const char *name, const signature *shape, bool has_subject, size_t count,
@@ -114,7 +125,7 @@ static bool check_shape(const char *name, const signature *shape, bool has_subje
 
 static const hr_node *fold(hr_workspace *work, const hr_node *node, hr_error *error)
 {
-    if (node->function->varies)
+    if (node->function->varies || node->function->per_row || !node->function->call)
         return node;
     g_autofree hr_value *arguments = g_new(hr_value, node->count);
     for (size_t i = 0; i < node->count; i++) {
@@ -130,9 +141,18 @@ const hr_node *hr_node_call(hr_workspace *work, const hr_function *function, con
 {
     signature shape = read_signature(function->signature);
     if (!check_shape(function->name, &shape, subject != NULL, count, error))
+        return function->overloaded
+                   ? hr_node_call(work, function + 1, subject, arguments, count, error)
+                   : NULL;
+    if (!count_node(work, error))
         return NULL;
     hr_node *node = new_node(work, HR_NODE_CALL, shape.result, count + 2);
     node->function = function;
+    node->reads_attributes = node->shows_attributes = function->reads_attributes;
+    if (function->list)
+        node->many = node;
+    else if (subject && !function->reduces)
+        node->many = subject->many;
     if (subject && !add_argument(work, node, subject, (hr_type)shape.types[0], error))
         return NULL;
     for (size_t i = 0; i < count; i++) {
@@ -143,8 +163,22 @@ const hr_node *hr_node_call(hr_workspace *work, const hr_function *function, con
     if (node->count < shape.count && shape.types[node->count] == HR_TYPE_ZONE &&
         !add_argument(work, node, hr_node_constant(work, HR_NULL_VALUE), HR_TYPE_ZONE, error))
         return NULL;
+    if (node->type == HR_TYPE_ANY && node->count > 0)
+        node->type = node->arguments[0].node->type;
+    node->shows_attributes |= function->recodes && node->reads_attributes;
     node->shows_attributes &= !is_numeric(node->type) && node->type != HR_TYPE_BOOLEAN;
     return fold(work, node, error);
+}
+
+const hr_node *hr_node_end_chain(hr_workspace *work, const hr_node *last, hr_error *error)
+{
+    if (!last->many)
+        return last;
+    if (last->type == HR_TYPE_BOOLEAN)
+        return hr_node_call(work, last->many->function->verdict, last, NULL, 0, error);
+    hr_fail(error, "%s gives many values; end with a test such as equals, or with join or count",
+            last->many->function->name);
+    return NULL;
 }
 
 const char *hr_node_source(const hr_node *node)
@@ -162,10 +196,10 @@ hr_value hr_node_apply(const hr_node *node, const hr_value *arguments, hr_worksp
     bool has_null = false;
     for (size_t i = 0; i < node->count && rule != HR_ALL_IS_PASSED; i++) {
         if (arguments[i].kind == HR_VALUE_ERROR)
-            return arguments[i];
+            return hr_node_sign(node, arguments[i]);
         has_null |= arguments[i].kind == HR_VALUE_NULL;
     }
     if (has_null && rule != HR_NULL_IS_PASSED)
         return rule == HR_NULL_GIVES_FALSE ? hr_boolean_value(false) : HR_NULL_VALUE;
-    return node->function->call(&(hr_call){arguments, node->count, work, node});
+    return hr_node_sign(node, node->function->call(&(hr_call){arguments, node->count, work, node}));
 }

@@ -1,6 +1,5 @@
 #include "expr/value.h"
 
-#include "base/date_pattern.h"
 #include "base/scalar.h"
 
 #include <errno.h>
@@ -14,7 +13,7 @@ bool hr_value_same(hr_value a, hr_value b)
         return false;
     if (a.kind == HR_VALUE_TEXT)
         return hr_bytes_equal(hr_value_bytes(a), hr_value_bytes(b));
-    return a.kind == HR_VALUE_NULL || a.integer == b.integer;
+    return a.kind == HR_VALUE_NULL || (a.integer == b.integer && a.size == b.size);
 }
 
 /* As Java prints it: the fewest digits that read back the same, and one after the point. */
@@ -70,6 +69,8 @@ hr_value hr_value_to_text(hr_value value, hr_arena *arena)
         return hr_text_value(value.integer ? hr_bytes_of("true") : hr_bytes_of("false"));
     case HR_VALUE_DATE:
         return hr_text_value(date_text(value.integer, arena));
+    case HR_VALUE_INSTANT:
+        return hr_text_value(hr_instant_format_standard(hr_value_instant(value), arena));
     default:
         return value;
     }
@@ -104,6 +105,7 @@ hr_value hr_value_to_number(hr_value value, hr_arena *arena)
     case HR_VALUE_TEXT:
         return parse_number(hr_value_bytes(value), arena);
     case HR_VALUE_DATE:
+    case HR_VALUE_INSTANT:
         return hr_integer_value(value.integer);
     case HR_VALUE_BOOLEAN:
         return HR_NULL_VALUE;

@@ -1,11 +1,12 @@
 /* The values of the expression language, and NiFi's rules for converting them. */
 #pragma once
 
-#include <headrace/types.h>
+#include "base/date_pattern.h"
 
 enum {
     HR_MAX_VALUE_MIB = 16, /* of a text that a function builds */
     HR_MAX_VALUE_BYTES = HR_MAX_VALUE_MIB << 20,
+    HR_MAX_LIST_VALUES = 1000000, /* that a function keeps apart */
 };
 
 typedef enum hr_value_kind {
@@ -15,8 +16,9 @@ typedef enum hr_value_kind {
     HR_VALUE_DECIMAL,
     HR_VALUE_BOOLEAN, /* `integer` is 0 or 1 */
     HR_VALUE_DATE,    /* `integer` is milliseconds since the epoch */
+    HR_VALUE_INSTANT, /* a date, and `size` more nanoseconds */
     HR_VALUE_OBJECT,  /* an argument made ready for use, such as a compiled pattern */
-    HR_VALUE_ERROR,   /* `text` is the cause, with a NUL after it */
+    HR_VALUE_ERROR,   /* `text` is the cause, with a NUL after it; `size` is a node's position */
 } hr_value_kind;
 
 /* Two words, so that it travels in registers. */
@@ -65,6 +67,28 @@ static inline hr_value hr_boolean_value(bool truth)
 static inline hr_value hr_date_value(int64_t utc_ms)
 {
     return (hr_value){.kind = HR_VALUE_DATE, .integer = utc_ms};
+}
+
+static inline hr_value hr_instant_value(hr_instant instant)
+{
+    return (hr_value){HR_VALUE_INSTANT, instant.extra_ns, .integer = instant.utc_ms};
+}
+
+/* Of a date or an instant. */
+static inline hr_instant hr_value_instant(hr_value value)
+{
+    return (hr_instant){value.integer, value.size};
+}
+
+static inline bool hr_value_is_time(hr_value value)
+{
+    return value.kind == HR_VALUE_DATE || value.kind == HR_VALUE_INSTANT;
+}
+
+/* Of an integer or a decimal. */
+static inline double hr_value_double(hr_value number)
+{
+    return number.kind == HR_VALUE_DECIMAL ? number.decimal : (double)number.integer;
 }
 
 /* Of a text. Any other value gives the empty text. */

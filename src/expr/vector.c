@@ -71,7 +71,7 @@ static const int64_t *entry_integers(hr_arena *arena, const hr_vector *vector)
     int64_t *integers = HR_ARENA_ARRAY(arena, int64_t, vector->size);
     for (size_t entry = 0; entry < vector->size; entry++) {
         hr_value value = hr_vector_entry(vector, entry);
-        if (value.kind == HR_VALUE_INTEGER || value.kind == HR_VALUE_DATE)
+        if (value.kind == HR_VALUE_INTEGER || (hr_value_is_time(value) && value.size == 0))
             integers[entry] = value.integer;
         else
             integers[entry] = hr_bytes_integer(hr_value_bytes(value));

@@ -1,6 +1,12 @@
 /* The memory that functions work in: see function.h. */
 #include "expr/function.h"
 
+enum {
+    BATCH_MIB = 512,
+    CONFINED_MIB = 32,
+    SMALL_BYTES = 4096, /* always granted in a batch, so that a greedy row fails no ordinary one */
+};
+
 void hr_workspace_clear(hr_workspace *work)
 {
     if (work->buffer)
@@ -18,13 +24,27 @@ hr_value hr_workspace_fail(hr_workspace *work, const char *format, ...)
     return hr_error_value(hr_arena_copy(work->arena, hr_bytes_of(cause)).data);
 }
 
+hr_value hr_workspace_spend(hr_workspace *work, size_t size)
+{
+    if (size <= SMALL_BYTES && !work->confined)
+        return HR_NULL_VALUE;
+    size_t most_mib = work->confined ? CONFINED_MIB : BATCH_MIB;
+    if (size > (most_mib << 20) - work->spent)
+        return hr_workspace_fail(work, "the expression needs more than %zu MiB of memory",
+                                 most_mib);
+    work->spent += size;
+    return HR_NULL_VALUE;
+}
+
 hr_value hr_workspace_text(hr_workspace *work, size_t size, char **space)
 {
-    if (size > HR_MAX_VALUE_BYTES) {
-        *space = NULL;
+    *space = NULL;
+    if (size > HR_MAX_VALUE_BYTES)
         return hr_workspace_fail(work, "the expression builds a text of more than %d MiB",
                                  HR_MAX_VALUE_MIB);
-    }
+    hr_value refusal = hr_workspace_spend(work, size);
+    if (refusal.kind == HR_VALUE_ERROR)
+        return refusal;
     *space = hr_arena_alloc(work->arena, size);
     return hr_text_value((hr_bytes){*space, size});
 }
@@ -36,10 +56,20 @@ void hr_workspace_begin(hr_workspace *work)
     g_string_truncate(work->buffer, 0);
 }
 
+bool hr_workspace_is_full(const hr_workspace *work)
+{
+    return work->buffer->len > HR_MAX_VALUE_BYTES;
+}
+
 void hr_workspace_add(hr_workspace *work, hr_bytes bytes)
 {
-    if (bytes.size > 0 && work->buffer->len <= HR_MAX_VALUE_BYTES)
+    if (bytes.size > 0 && !hr_workspace_is_full(work))
         g_string_append_len(work->buffer, bytes.data, (gssize)bytes.size);
+}
+
+void hr_workspace_add_text(hr_workspace *work, const char *text)
+{
+    hr_workspace_add(work, hr_bytes_of(text));
 }
 
 hr_value hr_workspace_finish(hr_workspace *work)

@@ -34,6 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     evaluate(hr_arena_printf(arena, "${t:format('%s')}${a:toDate('%s')}", text, text), value,
              arena);
     evaluate(hr_arena_printf(arena, "${a:replaceAll('%s', ${a})}${a:plus(1)}", text), value, arena);
+    const char *edits = hr_arena_printf(
+        arena, "${a:jsonPath('%s')}${a:jsonPathDelete('%s')}${a:jsonPathPut('%s', 'k', ${a})}",
+        text, text, text);
+    evaluate(edits, value, arena);
+    evaluate("${a:evaluateELString()}${a:unescapeJson()}${a:unescapeHtml4()}${a:base64Decode()}"
+             "${a:urlDecode()}${a:getDelimitedField(2)}${a:toInstant()}${t:plusDuration(${a})}",
+             value, arena);
 
     hr_error error;
     g_autofree char *quoted = hr_expr_quote(text);

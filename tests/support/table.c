@@ -12,9 +12,15 @@ static hr_column find_column(const void *owner, const char *name, hr_arena *aren
     return (hr_column){0};
 }
 
+static const char *column_name(const void *owner, size_t index)
+{
+    return ((const table *)owner)->names[index];
+}
+
 hr_expr_input table_input(const table *source, hr_arena *arena)
 {
-    return (hr_expr_input){source->rows, find_column, source, arena, arena, hr_clock_wall_ms()};
+    return (hr_expr_input){source->rows, find_column,        source,     arena,
+                           arena,        hr_clock_wall_ms(), column_name};
 }
 
 const char *evaluation_text(hr_evaluation result, size_t row, hr_arena *arena)

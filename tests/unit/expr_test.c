@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "expr/flume.h"
-#include "support/table.h"
+#include "support/evaluations.h"
 
 #include <jansson.h>
 
@@ -34,26 +34,9 @@ static hr_expr_input one_row(void)
     return table_input(&row, arena);
 }
 
-static const char *run(const char *source, hr_expr_input input, bool path)
-{
-    hr_error error;
-    g_autoptr(hr_expr) expr = hr_expr_compile(source, &error);
-    if (!expr)
-        return hr_arena_printf(arena, "invalid: %s", error.message);
-    return evaluation_text((path ? hr_expr_evaluate_path : hr_expr_evaluate)(expr, &input), 0,
-                           arena);
-}
-
-/* Of a failure, only the start is compared. */
 static void check_cases(const char *const cases[][2], size_t count, bool path)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *actual = run(cases[i][0], one_row(), path);
-        const char *wanted = cases[i][1];
-        bool fails = g_str_has_prefix(wanted, "error:") || g_str_has_prefix(wanted, "invalid:");
-        if (fails ? !g_str_has_prefix(actual, wanted) : strcmp(actual, wanted) != 0)
-            fail_msg("%s gave \"%s\", not \"%s\"", cases[i][0], actual, wanted);
-    }
+    assert_evaluations(cases, count, one_row(), path);
 }
 
 static void functions_follow_their_rules(void **state)
@@ -109,15 +92,15 @@ static void mistakes_are_found_when_compiling(void **state)
         {"${a:find('(')}", "missing closing parenthesis"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_contains(run(cases[i][0], one_row(), false), cases[i][1]);
+        assert_contains(first_result(cases[i][0], one_row(), false), cases[i][1]);
     g_autoptr(GString) nested = g_string_new(NULL);
     g_autoptr(GString) chained = g_string_new("${a");
     for (int i = 0; i < 10000; i++) {
         g_string_append(nested, "${a:append(");
         g_string_append(chained, ":trim()");
     }
-    assert_contains(run(nested->str, one_row(), false), "more than 256");
-    assert_contains(run(chained->str, one_row(), false), "more than 256");
+    assert_contains(first_result(nested->str, one_row(), false), "more than 256");
+    assert_contains(first_result(chained->str, one_row(), false), "more than 256");
 }
 
 static void paths_keep_attributes_in_place(void **state)
@@ -147,6 +130,15 @@ static void no_attributes_can_move_a_path(void **state)
         "${a:append('/'):append(${b})}/y",
         "x/${a:isEmpty():ifElse('..', ${b:trim()})}/y",
         "x/${timestamp:format(${b:replace('a', '')})}/y",
+        "x/${a:urlEncode():urlDecode()}${b:base64Encode():base64Decode()}/y",
+        "x/${allAttributes('a', 'b'):join('/')}/y",
+        "x/${allMatchingAttributes('[ab]'):join('')}/y",
+        "x/${allDelineatedValues(${a}, 'a'):join(${b})}/y",
+        "x/${literal('$${a}$${b}'):evaluateELString()}/y",
+        "x/${a:length():plus(45):toRadix(16):prepend('%'):urlDecode():repeat(2)}/y",
+        "x/${a:length():plus(45):prepend('&#'):append(';'):unescapeXml()}/y",
+        "x/${literal(''):padLeft(${a:length()}, '../')}/y",
+        "x/${literal('{}'):jsonPathPut('$', 'k', ${a}):jsonPath('$.k')}/y",
     };
     enum {
         SIDE = G_N_ELEMENTS(pieces),
@@ -182,6 +174,14 @@ static void a_batch_agrees_with_its_rows_one_by_one(void **state)
         "${text:roundDown('5 hours', 'Europe/Berlin'):format('YYYY-ww HH', 'Asia/Kathmandu')}",
         "${text:format('MM ww a', 'UTC')}${t:mod(3):equals(${host:length()})}${${host}}",
         "${t:format('yyyy-MM W', 'Australia/Lord_Howe')}",
+        "${t:plusInstantDuration('${t:mod(9)} nanoseconds'):formatInstant('HH:mm n', 'UTC')}",
+        "${text:toInstant():formatInstant('QQQ', 'UTC')} ${t:toInstant('yyyy', 'UTC'):isNull()}",
+        "${t:formatInstant('dd HH', 'Europe/Berlin')} ${t:plusDuration('1 day', 'CET'):toNumber()}",
+        "${allDelineatedValues(${text}, '[05]'):append(${${host}}):join(${host})}",
+        "${allMatchingAttributes('t.*', ${host}):count()} ${allAttributes(${host}, 't'):join('+')}",
+        "${anyDelineatedValue(${host}, ''):equals('t'):and(${anyAttribute('t'):mod(2):gt(0)})}",
+        "${host:replace('/', '$'):append('{t}'):evaluateELString()}",
+        "${literal('[]'):jsonPathAdd('$', ${t}):jsonPathAdd('$', ${literal(${t})})}",
     };
     static const char *const hosts[] = {"t", "text", "a/b", "", NULL};
     enum {
@@ -211,7 +211,7 @@ static void a_batch_agrees_with_its_rows_one_by_one(void **state)
                 table one = {
                     1, {"t", "text", "host"}, {time, time, hr_column_constant(names[row])}};
                 assert_string_equal(evaluation_text(result, row, arena),
-                                    run(sources[i / 2], table_input(&one, arena), i % 2));
+                                    first_result(sources[i / 2], table_input(&one, arena), i % 2));
             }
         }
     }
@@ -226,6 +226,8 @@ static void a_path_changes_exactly_when_its_period_ends(void **state)
         "${t:roundDown('7 minutes', 'Asia/Kolkata'):format('HHmmss', 'UTC')}",
         "${t:roundDown('5 hours', 'America/New_York'):divide(1000)}",
         "${t:minus(5400000):format('YYYY-ww', 'UTC')}",
+        "${t:minusDuration('36 hours'):format('yyyy-MM-dd', 'UTC')}",
+        "${t:plusInstantDuration('2 days'):formatInstant('yyyy-MM-dd HH', 'UTC')}",
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (size_t i = 0; i < 200 * G_N_ELEMENTS(sources); i++) {
@@ -261,7 +263,7 @@ static void flume_escapes_translate(void **state)
     g_autofree char *all = hr_expr_from_flume(
         "%a %A %b%m %B|%c|%D %e%d %I%l%k %j %n %p %S %z %s %t %F%% $%{7}${x} %{ 5%",
         &(hr_flume_escapes){false, "GMT+8", "minute", 10}, &error);
-    assert_string_equal(run(all, one_row(), true),
+    assert_string_equal(first_result(all, one_row(), true),
                         "Wed Wednesday Nov11 November|Wed Nov 15 06:10:00 2023|11/15/23 1515 0666 "
                         "319 11 AM 00 +0800 1699999800 1700000000123 % $seven${x} %{ 5%");
     assert_null(hr_expr_from_flume("%[nobody]", &(hr_flume_escapes){0}, &error));
@@ -277,8 +279,9 @@ static void quoted_text_stays_text(void **state)
         for (int at = g_rand_int_range(random, 0, 9); at >= 0; at--)
             text[at] = "$${{}'a\\"[g_rand_int_range(random, 0, 8)];
         g_autofree char *quoted = hr_expr_quote(text);
-        assert_string_equal(run(hr_arena_printf(arena, "%s${zero}}", quoted), one_row(), false),
-                            hr_arena_printf(arena, "%s0}", text));
+        assert_string_equal(
+            first_result(hr_arena_printf(arena, "%s${zero}}", quoted), one_row(), false),
+            hr_arena_printf(arena, "%s0}", text));
     }
 }
 
@@ -306,10 +309,10 @@ static void results_agree_with_nifi(void **state)
         }
         const char *source = json_string_value(json_object_get(example, "expr"));
         const char *wanted = json_string_value(json_object_get(example, "expected"));
-        const char *actual = run(source, table_input(&row, arena), false);
+        const char *actual = first_result(source, table_input(&row, arena), false);
         if (g_strcmp0(actual, wanted) == 0) {
             agreed++;
-        } else if (!strstr(actual, "unknown function")) {
+        } else {
             print_message("%s gave \"%s\", not \"%s\"\n", source, actual, wanted);
             differed++;
         }

@@ -1,5 +1,5 @@
-/* This machine's name and address. They come from its own interfaces and hosts file, never from
- * DNS, which could stall a flow. */
+/* Where the expression runs. The machine's name and address come from its own interfaces and
+ * hosts file, never from DNS, which could stall a flow. */
 #include "expr/function.h"
 
 #include <arpa/inet.h>
@@ -87,8 +87,16 @@ static hr_value ip_address(const hr_call *call)
     return hr_text_value(hr_bytes_of(machine.address));
 }
 
+static hr_value thread_name(const hr_call *call)
+{
+    char name[16] = "";
+    pthread_getname_np(pthread_self(), name, sizeof name);
+    return hr_text_value(hr_arena_copy(call->work->arena, hr_bytes_of(name)));
+}
+
 const hr_function hr_machine_functions[] = {
     {"hostname", "(|b)t", host_name, .varies = true},
     {"ip", "()t", ip_address, .varies = true},
+    {"thread", "()t", thread_name, .varies = true},
     {0},
 };

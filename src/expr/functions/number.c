@@ -12,8 +12,7 @@ static bool are_integers(const hr_call *call)
 
 static double decimal(const hr_call *call, size_t index)
 {
-    hr_value number = call->arguments[index];
-    return number.kind == HR_VALUE_DECIMAL ? number.decimal : (double)number.integer;
+    return hr_value_double(call->arguments[index]);
 }
 
 static uint64_t bits(const hr_call *call, size_t index)
@@ -106,8 +105,8 @@ static hr_value at_least(const hr_call *call)
 const hr_function hr_number_functions[] = {
     {"toNumber", "i()i", to_number},
     {"toDecimal", "n()n", to_decimal},
-    {"plus", "n(n)n", plus, .shift = 1},
-    {"minus", "n(n)n", minus, .shift = -1},
+    {"plus", "n(n)n", plus, .shifts = true},
+    {"minus", "n(n)n", minus, .shifts = true},
     {"multiply", "n(n)n", multiply},
     {"divide", "n(n)n", divide},
     {"mod", "n(n)n", modulo},

@@ -89,10 +89,56 @@ static hr_value replace_first(const hr_call *call)
     return replace_matches(call, 1);
 }
 
+typedef struct replacement_rule {
+    const hr_regex *regex; /* NULL after the last */
+    hr_bytes text;
+} replacement_rule;
+
+const void *hr_read_replacements(hr_workspace *work, const char *text, hr_error *error)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ",", 0);
+    replacement_rule *rules =
+        HR_ARENA_ARRAY(work->arena, replacement_rule, g_strv_length(parts) + 1);
+    size_t count = 0;
+    for (char **part = parts; *part; part++) {
+        char *colon = strchr(g_strstrip(*part), ':');
+        if (!colon && **part) {
+            hr_fail(error, "'%.100s' has no colon; write rules as in 'a.*:first, b.*:second'",
+                    *part);
+            return NULL;
+        }
+        if (!colon || colon == *part || !colon[1])
+            continue;
+        *colon = '\0';
+        rules[count].text = hr_arena_copy(work->arena, hr_bytes_of(colon + 1));
+        rules[count].regex = hr_read_regex(work, *part, true, error);
+        if (!rules[count++].regex)
+            return NULL;
+    }
+    rules[count].regex = NULL;
+    return rules;
+}
+
+static hr_value replace_by_pattern(const hr_call *call)
+{
+    if (call->arguments[0].kind == HR_VALUE_NULL || call->arguments[1].kind == HR_VALUE_NULL)
+        return call->arguments[0];
+    hr_regex_search search = hr_regex_begin(NULL, hr_argument_text(call, 0), call->work->arena);
+    for (const replacement_rule *rule = call->arguments[1].object; rule->regex; rule++) {
+        search.regex = rule->regex;
+        if (hr_regex_next(&search))
+            return hr_text_value(rule->text);
+        if (search.failure)
+            return hr_error_value(search.failure);
+    }
+    return call->arguments[0];
+}
+
 const hr_function hr_regex_functions[] = {
     {"matches", "t(R)b", has_match, HR_NULL_GIVES_FALSE},
     {"find", "t(r)b", has_match, HR_NULL_GIVES_FALSE},
     {"replaceAll", "t(rt)t", replace_all, HR_NULL_IS_PASSED},
     {"replaceFirst", "t(rt)t", replace_first, HR_NULL_IS_PASSED},
+    {"replaceByPattern", "t(P)t", replace_by_pattern, HR_NULL_IS_PASSED},
     {0},
 };

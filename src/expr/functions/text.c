@@ -1,49 +1,18 @@
-/* Text. Positions and lengths count UTF-16 units, as in Java; a byte that is not UTF-8 is one. */
+/* Text: joining, cutting, searching and case. */
 #include "expr/function.h"
 
 #include "base/scalar.h"
-#include "base/utf8.h"
-
-#define NOWHERE SIZE_MAX
+#include "expr/functions/units.h"
 
 static hr_value slice(hr_bytes text, size_t start, size_t end)
 {
     return hr_text_value((hr_bytes){text.data + start, end - start});
 }
 
-static size_t units_of_character(size_t size)
-{
-    return size == 4 ? 2 : 1;
-}
-
-static int64_t count_units(hr_bytes text)
-{
-    if (hr_is_ascii(text))
-        return (int64_t)text.size;
-    size_t units = 0;
-    for (size_t size, at = 0; at < text.size; at += size) {
-        size = hr_character_size(text, at);
-        units += units_of_character(size);
-    }
-    return (int64_t)units;
-}
-
-/* The byte at a position that is not negative; NOWHERE if that is past the end. */
-static size_t byte_offset(hr_bytes text, int64_t position)
-{
-    size_t at = 0;
-    while (position > 0 && at < text.size) {
-        size_t size = hr_character_size(text, at);
-        position -= (int64_t)units_of_character(size);
-        at += size;
-    }
-    return position > 0 ? NOWHERE : at;
-}
-
 static size_t find_first(hr_bytes text, hr_bytes part)
 {
     const char *found = memmem(text.data, text.size, part.data, part.size);
-    return found ? (size_t)(found - text.data) : NOWHERE;
+    return found ? (size_t)(found - text.data) : HR_NOWHERE;
 }
 
 static size_t find_last(hr_bytes text, hr_bytes part)
@@ -51,7 +20,7 @@ static size_t find_last(hr_bytes text, hr_bytes part)
     for (size_t end = text.size + 1; end-- > part.size;)
         if (memcmp(text.data + end - part.size, part.data, part.size) == 0)
             return end - part.size;
-    return NOWHERE;
+    return HR_NOWHERE;
 }
 
 static hr_value join(hr_workspace *work, const hr_value *parts, size_t count)
@@ -124,15 +93,15 @@ static hr_value trim(const hr_call *call)
 
 static hr_value length(const hr_call *call)
 {
-    return hr_integer_value(count_units(hr_argument_text(call, 0)));
+    return hr_integer_value(hr_count_units(hr_argument_text(call, 0)));
 }
 
 static size_t position_argument(const hr_call *call, size_t index)
 {
     hr_value position = call->arguments[index];
     if (position.kind == HR_VALUE_NULL || position.integer < 0)
-        return NOWHERE;
-    return byte_offset(hr_argument_text(call, 0), position.integer);
+        return HR_NOWHERE;
+    return hr_unit_offset(hr_argument_text(call, 0), position.integer);
 }
 
 static hr_value substring(const hr_call *call)
@@ -140,7 +109,7 @@ static hr_value substring(const hr_call *call)
     hr_bytes text = hr_argument_text(call, 0);
     size_t start = position_argument(call, 1);
     size_t end = call->count > 2 ? position_argument(call, 2) : text.size;
-    return end == NOWHERE || start > end ? slice(text, 0, 0) : slice(text, start, end);
+    return end == HR_NOWHERE || start > end ? slice(text, 0, 0) : slice(text, start, end);
 }
 
 /* All of the subject, if the mark is empty or not in it. */
@@ -148,8 +117,8 @@ static hr_value beside_mark(const hr_call *call, size_t (*find)(hr_bytes, hr_byt
 {
     hr_bytes text = hr_argument_text(call, 0);
     hr_bytes mark = hr_argument_text(call, 1);
-    size_t at = mark.size ? find(text, mark) : NOWHERE;
-    if (at == NOWHERE)
+    size_t at = mark.size ? find(text, mark) : HR_NOWHERE;
+    if (at == HR_NOWHERE)
         return hr_text_value(text);
     return after ? slice(text, at + mark.size, text.size) : slice(text, 0, at);
 }
@@ -178,10 +147,10 @@ static hr_value position_of(const hr_call *call, size_t (*find)(hr_bytes, hr_byt
 {
     hr_bytes text = hr_argument_text(call, 0);
     size_t at = find(text, hr_argument_text(call, 1));
-    if (at == NOWHERE || call->arguments[0].kind == HR_VALUE_NULL ||
+    if (at == HR_NOWHERE || call->arguments[0].kind == HR_VALUE_NULL ||
         call->arguments[1].kind == HR_VALUE_NULL)
         return hr_integer_value(-1);
-    return hr_integer_value(count_units((hr_bytes){text.data, at}));
+    return hr_integer_value(hr_count_units((hr_bytes){text.data, at}));
 }
 
 static hr_value index_of(const hr_call *call)
@@ -216,7 +185,7 @@ static hr_value ends_with(const hr_call *call)
 static hr_value contains(const hr_call *call)
 {
     return hr_boolean_value(find_first(hr_argument_text(call, 0), hr_argument_text(call, 1)) !=
-                            NOWHERE);
+                            HR_NOWHERE);
 }
 
 static hr_value replace(const hr_call *call)
@@ -226,7 +195,7 @@ static hr_value replace(const hr_call *call)
     if (call->arguments[0].kind == HR_VALUE_NULL || call->arguments[1].kind == HR_VALUE_NULL)
         return call->arguments[0];
     hr_workspace_begin(call->work);
-    for (size_t at; (at = find_first(rest, old)) != NOWHERE;) {
+    for (size_t at; (at = find_first(rest, old)) != HR_NOWHERE;) {
         hr_workspace_add(call->work, (hr_bytes){rest.data, at});
         hr_workspace_add(call->work, hr_argument_text(call, 2));
         if (rest.size == 0)
