@@ -17,6 +17,7 @@ static const command commands[] = {
     {"import", hr_command_import, "Print another system's file as native YAML"},
     {"status", hr_command_status, "Show a running instance's processors and queues"},
     {"dead-letters", hr_command_dead_letters, "List, show, replay or purge what kept failing"},
+    {"eval", hr_command_eval, "Print the value of an expression"},
     {"help", hr_command_help, "Describe the processors and their properties"},
 };
 enum {
