@@ -12,13 +12,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct rlimit ordinary_limit; /* zero unless Headrace's own has been raised */
+static rlim_t ordinary_limit = RLIM_INFINITY;
+
+/* Returns the soft limit that it replaced. */
+static rlim_t limit_descriptors(rlim_t most)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){MIN(most, limit.rlim_max), limit.rlim_max});
+    return limit.rlim_cur;
+}
 
 void hr_raise_descriptor_limit(void)
 {
-    if (getrlimit(RLIMIT_NOFILE, &ordinary_limit) == 0)
-        setrlimit(RLIMIT_NOFILE,
-                  &(struct rlimit){ordinary_limit.rlim_max, ordinary_limit.rlim_max});
+    ordinary_limit = limit_descriptors(RLIM_INFINITY);
 }
 
 typedef struct launch_plan {
@@ -54,10 +61,11 @@ static bool isolate(const launch_plan *plan)
             return false;
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
+    if (ordinary_limit != RLIM_INFINITY)
+        limit_descriptors(ordinary_limit);
     sigset_t none;
     sigemptyset(&none);
     return close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) == 0 &&
-           (!ordinary_limit.rlim_max || setrlimit(RLIMIT_NOFILE, &ordinary_limit) == 0) &&
            sigprocmask(SIG_SETMASK, &none, NULL) == 0;
 }
 

@@ -83,6 +83,18 @@ def test_the_group_ends_with_headrace(headrace, kind, how):
     assert output(headrace) == (["kept"] if kind == "piped" else [])
 
 
+def test_each_result_is_delivered_once_across_kills(headrace):
+    make = generate(count=200, limit=600, schedule="1 ms", text="${sequence}")
+    definition = flow(make=make, run=piped(command=["cat"]), store=store("run"))
+    for _ in range(3):
+        instance = headrace.start(definition)
+        wait_until(lambda now=instance: now.status()["commits"])
+        instance.kill()
+    for _ in range(3):  # each run makes at most one batch
+        headrace.run_once(definition)
+    assert sorted(map(int, output(headrace))) == list(range(600))
+
+
 def test_a_stop_lets_a_short_command_finish(headrace):
     run = piped(shell="touch pids; until [ -e go ]; do sleep 0.01; done; sleep 0.3; cat")
     instance = headrace.start(flow(make=generate(text="late"), run=run, store=store("run")))

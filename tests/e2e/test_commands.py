@@ -263,3 +263,25 @@ def test_standard_error_is_logged_at_a_limited_rate(headrace):
     log = headrace.run_once(flow(make=source(shell="seq 50000 >&2"), store=store("make"))).stderr
     assert re.findall(r"stderr: (\d+)", log) == [str(n) for n in range(1, 21)]
     assert "left out of the log: 49980" in log
+
+
+def test_a_nul_byte_is_refused_and_does_not_cut_an_argument(headrace):
+    first = piped(command=["printf", r"a\0b"], output_attribute="value")
+    second = {**piped(command=["echo", "${value}"]), "from": "first"}
+    definition = flow(make=generate(), first=first, second=second, store=store("second"))
+    assert "has a NUL byte" in headrace.run_once(definition, expect=1).stderr
+    assert output(headrace) == []
+
+
+def test_a_file_that_is_no_program_is_not_given_to_a_shell(headrace):
+    headrace.file("echo ran\n", "plain").chmod(0o755)
+    definition = flow(make=source(command=["./plain"]), store=store("make"))
+    assert "it is not a program" in headrace.run_once(definition, expect=1).stderr
+
+
+def test_commands_start_after_the_hard_limit_is_lowered(headrace):
+    instance = headrace.start(
+        flow(make=source(shell="ulimit -n", schedule="10 ms"), show=show("make"))
+    )
+    resource.prlimit(instance.process.pid, resource.RLIMIT_NOFILE, (200, 200))
+    instance.wait_for_log('content: "200')
