@@ -1,5 +1,9 @@
 #include "record/format.h"
 
+#include "record/json/json.h"
+
 const hr_record_format *const hr_record_formats[] = {
+    &hr_json_format,
+    &hr_jsonl_format,
     NULL,
 };

@@ -1,0 +1,19 @@
+/* Parses objects straight into the builders of a schema. */
+#pragma once
+
+#include "record/json/shape.h"
+
+typedef struct hr_json_decoder hr_json_decoder;
+
+/* `shape` is what the builder's schema was inferred from, and anything outside it is refused. If
+ * it is NULL the schema was given: other keys are skipped, and values are converted if they can be
+ * exactly. Keeps `builder`, but not `shape`. */
+hr_json_decoder *hr_json_decoder_new(hr_builder *builder, const hr_json_shape *shape);
+void hr_json_decoder_free(hr_json_decoder *decoder);
+
+/* Adds the object at `scanner` as a row. A failure may leave part of one. */
+bool hr_json_decode(hr_json_decoder *decoder, hr_json_scanner *scanner);
+/* About how much memory the last row's nulls take, which the size of its text does not bound. */
+size_t hr_json_null_bytes(const hr_json_decoder *decoder);
+/* Whether the last row failed in a way that inferring again could cure. */
+bool hr_json_wants_wider(const hr_json_decoder *decoder);

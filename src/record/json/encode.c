@@ -1,0 +1,210 @@
+#include "record/json/encode.h"
+
+#include "record/json/plain.h"
+#include "record/text/digits.h"
+#include "record/text/scalar.h"
+
+struct hr_json_encoder {
+    const hr_field *field;
+    /* What comes before a struct's member: `{"name":` for the first, and `,"name":` for the rest.
+     * It can be read to the end of its last block. */
+    hr_buffer label;
+    hr_json_encoder *children;
+};
+
+static inline void put_char(hr_buffer *out, char c)
+{
+    *hr_buffer_reserve(out, 1) = c;
+    out->size++;
+}
+
+static char *put_escape(char *out, unsigned char byte)
+{
+    static const char letters['\\' + 1] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
+                                           ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
+    *out++ = '\\';
+    if (letters[byte]) {
+        *out++ = letters[byte];
+        return out;
+    }
+    out = mempcpy(out, "u00", 3);
+    *out++ = (char)('0' + byte / 16);
+    *out++ = "0123456789abcdef"[byte % 16];
+    return out;
+}
+
+/* Copies whole blocks, and keeps the plain part of each. Memory can be read up to `readable`. */
+static inline void put_string(hr_buffer *out, hr_bytes text, const char *readable)
+{
+    const char *at = text.data, *end = at + text.size;
+    char *to = hr_buffer_reserve(out, text.size + 2 * HR_JSON_BLOCK);
+    *to++ = '"';
+    while (at < end) {
+        size_t left = (size_t)(end - at), plain;
+        if (G_LIKELY(readable - at >= HR_JSON_BLOCK)) {
+            plain = hr_json_plain_bytes(at, false);
+            memcpy(to, at, HR_JSON_BLOCK);
+        } else {
+            memset(mempcpy(to, at, left), 0, HR_JSON_BLOCK - left);
+            plain = hr_json_plain_bytes(to, false);
+        }
+        if (plain >= left) {
+            to += left;
+            break;
+        }
+        at += plain;
+        to += plain;
+        if (plain < HR_JSON_BLOCK) {
+            out->size = (size_t)(put_escape(to, (unsigned char)*at++) - out->data);
+            to = hr_buffer_reserve(out, left + 2 * HR_JSON_BLOCK);
+        }
+    }
+    *to++ = '"';
+    out->size = (size_t)(to - out->data);
+}
+
+void hr_json_encode_string(hr_buffer *out, hr_bytes text)
+{
+    put_string(out, text, text.data + text.size);
+}
+
+static inline void put_label(hr_buffer *out, const hr_buffer *label)
+{
+    char *to = hr_buffer_reserve(out, label->size + HR_JSON_BLOCK);
+    memcpy(to, label->data, HR_JSON_BLOCK);
+    if (label->size > HR_JSON_BLOCK)
+        memcpy(to, label->data, label->size);
+    out->size += label->size;
+}
+
+static void put_quoted_scalar(hr_buffer *out, const hr_field *field, const hr_array *array,
+                              size_t row)
+{
+    put_char(out, '"');
+    hr_scalar_append(out, field, array, row);
+    put_char(out, '"');
+}
+
+static bool is_finite(const hr_field *field, const hr_array *array, size_t row)
+{
+    if (field->type == HR_FIELD_FLOAT)
+        return __builtin_isfinite(((const float *)array->values)[row]);
+    return field->type != HR_FIELD_DOUBLE ||
+           __builtin_isfinite(((const double *)array->values)[row]);
+}
+
+static void put_nested(const hr_json_encoder *encoder, hr_buffer *out, const hr_array *array,
+                       size_t row);
+
+G_ALWAYS_INLINE static inline void put_value(const hr_json_encoder *encoder, hr_buffer *out,
+                                             const hr_array *array, size_t row)
+{
+    const hr_field *field = encoder->field;
+    if (hr_array_is_null(array, row)) {
+        hr_put_raw(out, "null", 4);
+    } else if (field->type == HR_FIELD_STRING) {
+        put_string(out, hr_array_bytes(array, row),
+                   (const char *)array->values + array->offsets[array->length]);
+    } else if (field->type >= HR_FIELD_LIST) {
+        put_nested(encoder, out, array, row);
+    } else if (field->type <= HR_FIELD_DECIMAL && is_finite(field, array, row)) {
+        char *to = hr_buffer_reserve(out, HR_SCALAR_TEXT_BYTES);
+        char *end = field->type == HR_FIELD_INT64
+                        ? hr_put_signed(to, ((const int64_t *)array->values)[row])
+                        : hr_format_scalar(to, field, array, row);
+        out->size += (size_t)(end - to);
+    } else {
+        put_quoted_scalar(out, field, array, row);
+    }
+}
+
+void hr_json_encode(const hr_json_encoder *encoder, hr_buffer *out, const hr_array *array,
+                    size_t row)
+{
+    put_value(encoder, out, array, row);
+}
+
+static void put_key(const hr_json_encoder *encoder, hr_buffer *out, const hr_array *keys,
+                    size_t row)
+{
+    if (encoder->field->type == HR_FIELD_STRING) {
+        hr_json_encode(encoder, out, keys, row);
+    } else if (encoder->field->type < HR_FIELD_LIST) {
+        put_quoted_scalar(out, encoder->field, keys, row);
+    } else {
+        g_auto(hr_buffer) text = {0};
+        hr_json_encode(encoder, &text, keys, row);
+        hr_json_encode_string(out, hr_buffer_bytes(&text));
+    }
+}
+
+static void put_nested(const hr_json_encoder *encoder, hr_buffer *out, const hr_array *array,
+                       size_t row)
+{
+    const hr_json_encoder *children = encoder->children;
+    if (encoder->field->type == HR_FIELD_STRUCT) {
+        size_t count = encoder->field->child_count;
+        if (count == 0)
+            put_char(out, '{');
+        for (size_t i = 0; i < count; i++) {
+            put_label(out, &children[i].label);
+            put_value(&children[i], out, &array->children[i], row);
+        }
+        put_char(out, '}');
+        return;
+    }
+    bool is_map = encoder->field->type == HR_FIELD_MAP;
+    size_t first = (size_t)array->offsets[row], end = (size_t)array->offsets[row + 1];
+    put_char(out, is_map ? '{' : '[');
+    for (size_t i = first; i < end; i++) {
+        if (i > first)
+            put_char(out, ',');
+        if (is_map) {
+            put_key(&children->children[0], out, &array->children->children[0], i);
+            put_char(out, ':');
+            hr_json_encode(&children->children[1], out, &array->children->children[1], i);
+        } else {
+            put_value(children, out, array->children, i);
+        }
+    }
+    put_char(out, is_map ? '}' : ']');
+}
+
+static void init(hr_json_encoder *encoder, const hr_field *field)
+{
+    encoder->field = field;
+    encoder->children = g_new0(hr_json_encoder, field->child_count);
+    for (size_t i = 0; i < field->child_count; i++) {
+        init(&encoder->children[i], &field->children[i]);
+        if (field->type != HR_FIELD_STRUCT)
+            continue;
+        hr_buffer *label = &encoder->children[i].label;
+        const char *name = field->children[i].name;
+        put_char(label, i ? ',' : '{');
+        hr_json_encode_string(label, hr_bytes_of(name ? name : ""));
+        put_char(label, ':');
+        hr_buffer_reserve(label, HR_JSON_BLOCK);
+    }
+}
+
+hr_json_encoder *hr_json_encoder_new(const hr_field *field)
+{
+    hr_json_encoder *encoder = g_new0(hr_json_encoder, 1);
+    init(encoder, field);
+    return encoder;
+}
+
+static void clear(hr_json_encoder *encoder)
+{
+    for (size_t i = 0; i < encoder->field->child_count; i++)
+        clear(&encoder->children[i]);
+    g_free(encoder->children);
+    hr_buffer_clear(&encoder->label);
+}
+
+void hr_json_encoder_free(hr_json_encoder *encoder)
+{
+    if (encoder)
+        clear(encoder);
+    g_free(encoder);
+}

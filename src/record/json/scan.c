@@ -1,0 +1,244 @@
+#include "record/json/scan.h"
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "record/json/encode.h"
+
+char *hr_json_excerpt(hr_bytes text)
+{
+    size_t size = 0;
+    while (size < MIN(text.size, 40))
+        size += hr_character_size(text, size);
+    GString *out = g_string_new(NULL);
+    hr_append_printable(out, (hr_bytes){text.data, size});
+    return g_string_free(g_string_append(out, size < text.size ? "..." : ""), false);
+}
+
+bool hr_json_expected(hr_json_scanner *scanner, const char *what)
+{
+    hr_bytes rest = {scanner->at, (size_t)(scanner->end - scanner->at)};
+    if (rest.size == 0)
+        return hr_fail(&scanner->error, "expected %s, but the text ends", what);
+    size_t size = hr_character_size(rest, 0);
+    while (size < 20 && g_ascii_isalnum(rest.data[size - 1]) && g_ascii_isalnum(rest.data[size]))
+        size++;
+    g_autofree char *found = hr_json_excerpt((hr_bytes){rest.data, size});
+    return hr_fail(&scanner->error, "expected %s, but found %s", what, found);
+}
+
+/* The size of the character that starts with a byte above ASCII, or 0 if it is not UTF-8. */
+static inline size_t wide_character_size(const unsigned char *at)
+{
+    if ((at[1] & 0xc0) != 0x80)
+        return 0;
+    if (at[0] < 0xe0)
+        return at[0] >= 0xc2 ? 2 : 0;
+    if ((at[2] & 0xc0) != 0x80)
+        return 0;
+    unsigned start = (unsigned)at[0] << 8 | at[1];
+    if (at[0] < 0xf0)
+        return start >= 0xe0a0 && (start < 0xeda0 || start > 0xedbf) ? 3 : 0;
+    return start >= 0xf090 && start <= 0xf48f && (at[3] & 0xc0) == 0x80 ? 4 : 0;
+}
+
+/* The number that a \u escape spells, or -1 if there is none at `at`. */
+static int32_t code_unit(const char *at)
+{
+    if (at[0] != '\\' || at[1] != 'u')
+        return -1;
+    int32_t unit = 0;
+    for (size_t i = 2; i < 6; i++) {
+        if (!g_ascii_isxdigit(at[i]))
+            return -1;
+        unit = unit * 16 + (at[i] & 15) + (at[i] > '9' ? 9 : 0);
+    }
+    return unit;
+}
+
+static bool unescape(hr_json_scanner *scanner, hr_buffer *out)
+{
+    static const char meanings[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                       ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    const char *at = scanner->at, *meaning = &meanings[(unsigned char)at[1]];
+    if (*meaning) {
+        hr_put_raw(out, meaning, 1);
+        scanner->at += 2;
+        return true;
+    }
+    int32_t code = code_unit(at);
+    if (code < 0)
+        return hr_fail(&scanner->error, "a backslash starts no valid escape; write it as \\\\");
+    if (code >= 0xd800 && code <= 0xdfff) {
+        int32_t low = code_unit(at + 6);
+        if (code >= 0xdc00 || low < 0xdc00 || low > 0xdfff)
+            return hr_fail(&scanner->error,
+                           "%.6s is half of a surrogate pair, and so is no "
+                           "character; remove it or add the other half",
+                           at);
+        code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+        at += 6;
+    }
+    out->size += (size_t)g_unichar_to_utf8((gunichar)code, hr_buffer_reserve(out, 6));
+    scanner->at = at + 6;
+    return true;
+}
+
+static bool refuse_byte(hr_json_scanner *scanner)
+{
+    unsigned char byte = (unsigned char)*scanner->at;
+    if (scanner->at == scanner->end || byte == '\n' || byte == '\r')
+        return hr_json_expected(scanner, "a closing quote");
+    if (byte < ' ')
+        return hr_fail(&scanner->error, "a string has a control character; write it as \\u%04x",
+                       byte);
+    return hr_fail(&scanner->error,
+                   "the byte 0x%02x is not UTF-8; save the file as UTF-8, or give its charset",
+                   byte);
+}
+
+bool hr_json_string(hr_json_scanner *scanner, hr_buffer *out)
+{
+    const char *at = scanner->at + 1;
+    for (;;) {
+        size_t plain = hr_json_plain_bytes(at, true);
+        memcpy(hr_buffer_reserve(out, HR_JSON_BLOCK), at, HR_JSON_BLOCK);
+        out->size += plain;
+        at += plain;
+        if (plain == HR_JSON_BLOCK)
+            continue;
+        if (*at == '"') {
+            scanner->at = at + 1;
+            return true;
+        }
+        scanner->at = at;
+        if (*at == '\\') {
+            if (!unescape(scanner, out))
+                return false;
+            at = scanner->at;
+            continue;
+        }
+        for (size_t size; *at & 0x80 && (size = wide_character_size((const unsigned char *)at));) {
+            memcpy(hr_buffer_reserve(out, 4), at, 4);
+            out->size += size;
+            at += size;
+        }
+        if (at == scanner->at)
+            return refuse_byte(scanner);
+    }
+}
+
+bool hr_json_string_aside(hr_json_scanner *scanner, hr_bytes *text)
+{
+    scanner->unescaped.size = 0;
+    bool valid = hr_json_string(scanner, &scanner->unescaped);
+    *hr_buffer_reserve(&scanner->unescaped, 1) = '\0';
+    *text = hr_buffer_bytes(&scanner->unescaped);
+    return valid;
+}
+
+bool hr_json_key(hr_json_scanner *scanner, hr_bytes *key)
+{
+    *key = hr_bytes_of("");
+    if (hr_json_peek(scanner) != '"')
+        return hr_json_expected(scanner, "a key in double quotes");
+    return hr_json_string_aside(scanner, key) &&
+           (hr_json_take(scanner, ':') || hr_json_expected(scanner, "a colon"));
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool take_digits(hr_json_scanner *scanner, const char *at)
+{
+    const char *first = at;
+    while (is_digit(*at))
+        at++;
+    scanner->at = at;
+    return at > first || hr_json_expected(scanner, "a digit");
+}
+
+static inline bool take_number(hr_json_scanner *scanner, const char *digits)
+{
+    if (digits[0] == '0' && is_digit(digits[1]))
+        return hr_fail(&scanner->error, "a number starts with a zero; put it in double quotes");
+    if (!take_digits(scanner, digits) ||
+        (*scanner->at == '.' && !take_digits(scanner, scanner->at + 1)))
+        return false;
+    const char *at = scanner->at;
+    return (*at != 'e' && *at != 'E') ||
+           take_digits(scanner, at + 1 + (at[1] == '+' || at[1] == '-'));
+}
+
+static inline bool take_literal(hr_json_scanner *scanner, const char *literal)
+{
+    if (memcmp(scanner->at, literal, strlen(literal)) != 0)
+        return false;
+    scanner->at += strlen(literal);
+    return true;
+}
+
+bool hr_json_word(hr_json_scanner *scanner, hr_bytes *text)
+{
+    const char *start = scanner->at, *digits = start + (*start == '-');
+    bool valid = is_digit(*digits)
+                     ? take_number(scanner, digits)
+                     : take_literal(scanner, "null") || take_literal(scanner, "true") ||
+                           take_literal(scanner, "false") || take_literal(scanner, "NaN") ||
+                           take_literal(scanner, "Infinity") ||
+                           take_literal(scanner, "-Infinity") ||
+                           hr_json_expected(scanner, "a value");
+    *text = (hr_bytes){start, (size_t)(scanner->at - start)};
+    return valid;
+}
+
+static void put_mark(hr_buffer *out, char mark)
+{
+    if (out)
+        hr_put_raw(out, &mark, 1);
+}
+
+static bool copy_scalar(hr_json_scanner *scanner, hr_buffer *out)
+{
+    hr_bytes text;
+    bool is_string = *scanner->at == '"';
+    if (!(is_string ? hr_json_string_aside(scanner, &text) : hr_json_word(scanner, &text)))
+        return false;
+    if (out && is_string)
+        hr_json_encode_string(out, text);
+    else if (out)
+        hr_put_raw(out, text.data, text.size);
+    return true;
+}
+
+static bool copy(hr_json_scanner *scanner, hr_buffer *out, unsigned depth)
+{
+    char opener = hr_json_peek(scanner), closer = opener == '{' ? '}' : ']';
+    if (opener != '{' && opener != '[')
+        return copy_scalar(scanner, out);
+    if (depth == HR_JSON_MAX_DEPTH)
+        return hr_fail(&scanner->error, "values are nested more than %d deep", HR_JSON_MAX_DEPTH);
+    put_mark(out, opener);
+    for (bool more = hr_json_enter(scanner, closer); more;) {
+        if (opener == '{') {
+            hr_bytes key;
+            if (!hr_json_key(scanner, &key))
+                return false;
+            if (out)
+                hr_json_encode_string(out, key);
+            put_mark(out, ':');
+        }
+        if (!copy(scanner, out, depth + 1) || !hr_json_separator(scanner, closer, &more))
+            return false;
+        if (more)
+            put_mark(out, ',');
+    }
+    put_mark(out, closer);
+    return true;
+}
+
+bool hr_json_copy(hr_json_scanner *scanner, hr_buffer *out)
+{
+    return copy(scanner, out, 0);
+}
