@@ -4,6 +4,7 @@
 #define HR_EXIT_USAGE 2 /* beside EXIT_SUCCESS and EXIT_FAILURE */
 
 int hr_command_check(int argc, char **argv);
+int hr_command_convert(int argc, char **argv);
 int hr_command_dead_letters(int argc, char **argv);
 int hr_command_eval(int argc, char **argv);
 int hr_command_help(int argc, char **argv);

@@ -6,7 +6,6 @@
 #include "cli/options.h"
 #include "server/server.h"
 
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -32,19 +31,9 @@ static void *watch_signals(void *data)
     return NULL;
 }
 
-/* Batches are large, short-lived and freed by other threads. Left to itself, malloc would map and
- * fault in each one anew, and keep a peak's worth of them for every thread. */
-static void keep_freed_memory(void)
-{
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-}
-
-/* Must come before any thread starts: threads inherit the mask, and claim heaps of their own. */
+/* Must come before any thread starts, since threads inherit the mask. */
 static void prepare_process(sigset_t *signals)
 {
-    keep_freed_memory();
     sigemptyset(signals);
     sigaddset(signals, SIGHUP);
     sigaddset(signals, SIGINT);

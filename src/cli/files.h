@@ -1,0 +1,23 @@
+/* The files that a command reads and writes. "-" is standard input or output. */
+#pragma once
+
+#include <headrace/types.h>
+
+#include <glib.h>
+
+/* Opens a file for reading at any offset: a pipe is first copied to a temporary file. Returns its
+ * descriptor, or -1. */
+int hr_cli_open_input(const char *path, uint64_t *size, hr_error *error);
+
+/* Output that appears whole or not at all, even if the command is interrupted. */
+typedef struct hr_draft hr_draft;
+
+hr_draft *hr_draft_open(const char *path, hr_error *error);
+/* Its signature suits hr_record_output. */
+bool hr_draft_write(void *draft, hr_bytes bytes, hr_error *error);
+bool hr_draft_empty(hr_draft *draft, hr_error *error);
+bool hr_draft_publish(hr_draft *draft, hr_error *error);
+/* Discards it, unless it is published. */
+void hr_draft_close(hr_draft *draft);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_draft, hr_draft_close)
