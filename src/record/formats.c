@@ -1,3 +1,4 @@
+#include "record/avro/avro.h"
 #include "record/format.h"
 
 #include "record/json/json.h"
@@ -5,5 +6,6 @@
 const hr_record_format *const hr_record_formats[] = {
     &hr_json_format,
     &hr_jsonl_format,
+    &hr_avro_format,
     NULL,
 };

@@ -1,0 +1,56 @@
+/* Any bytes give an error or sound records, as a file and as a schema. */
+#include "record/avro/avro.h"
+#include "support/records.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char every_kind[] =
+    "{'type':'record','name':'r','fields':["
+    "{'name':'a','type':['null','boolean','long','double','string',"
+    "{'type':'enum','name':'e','symbols':['x','y']},"
+    "{'type':'fixed','name':'u','size':16,'logicalType':'uuid'},"
+    "{'type':'fixed','name':'d','size':12,'logicalType':'duration'},"
+    "{'type':'bytes','logicalType':'decimal','precision':20,'scale':2},"
+    "{'type':'int','logicalType':'time-millis'},{'type':'array','items':'null'}]},"
+    "{'name':'b','type':{'type':'map','values':{'type':'array','items':['e','null']}}},"
+    "{'name':'c','type':['int','float']}]}";
+static const char marker[16];
+
+static void put_sized(hr_buffer *file, hr_bytes bytes)
+{
+    hr_put_varint(file, 2 * bytes.size);
+    hr_put_raw(file, bytes.data, bytes.size);
+}
+
+/* Random bytes seldom get past a header, so they are also tried as the records after a good one. */
+static void try_records(hr_bytes schema, unsigned count, hr_bytes records)
+{
+    g_auto(hr_buffer) file = {0};
+    hr_put_raw(&file, "Obj\x01\x02", 5);
+    put_sized(&file, hr_bytes_of("avro.schema"));
+    put_sized(&file, schema);
+    hr_put_varint(&file, 0);
+    hr_put_raw(&file, marker, sizeof marker);
+    hr_put_varint(&file, 2 * count);
+    put_sized(&file, records);
+    hr_put_raw(&file, marker, sizeof marker);
+    read_untrusted(&hr_avro_format, (const uint8_t *)file.data, file.size);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    read_untrusted(&hr_avro_format, data, size);
+    hr_bytes bytes = {(const char *)data, size};
+    g_autofree char *json = g_strdelimit(g_strdup(every_kind), "'", '"');
+    if (size)
+        try_records(hr_bytes_of(json), data[0] % 8, (hr_bytes){bytes.data + 1, size - 1});
+
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    hr_error error;
+    const hr_field *schema = hr_avro_schema_from_json(bytes, arena, &error);
+    if (schema) {
+        g_free(hr_avro_schema_to_json(schema, NULL, &error));
+        try_records(bytes, 1, (hr_bytes){marker, size % sizeof marker});
+    }
+    return 0;
+}
