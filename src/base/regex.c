@@ -116,6 +116,19 @@ int hr_regex_group_number(const hr_regex *regex, const char *name)
     return pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name);
 }
 
+const char *hr_regex_group_name(const hr_regex *regex, size_t group)
+{
+    uint32_t count, entry_size;
+    PCRE2_SPTR entry; /* two bytes of number, then the name */
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, &entry);
+    for (; count--; entry += entry_size)
+        if ((size_t)(entry[0] << 8 | entry[1]) == group)
+            return (const char *)entry + 2;
+    return NULL;
+}
+
 /* PCRE2 can skip bytes that are not UTF-8, but then not even a dot matches them. So it is given
  * a valid text of the same length. */
 static const char *valid_utf8(hr_bytes text, hr_arena *scratch)

@@ -16,6 +16,8 @@ void hr_regex_free(hr_regex *regex);
 size_t hr_regex_group_count(const hr_regex *regex);
 /* Negative if there is no such group. */
 int hr_regex_group_number(const hr_regex *regex, const char *name);
+/* NULL if it has none. */
+const char *hr_regex_group_name(const hr_regex *regex, size_t group);
 
 /* Successive matches in one subject. A byte that is not UTF-8 matches as one control character. */
 typedef struct hr_regex_search {

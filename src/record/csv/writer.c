@@ -1,0 +1,236 @@
+/* A block of rows is turned to text a column at a time, and then woven into lines. */
+#include "record/csv/csv.h"
+
+#include "record/csv/marks.h"
+#include "record/json/encode.h"
+#include "record/text/digits.h"
+#include "record/text/scalar.h"
+
+enum {
+    BLOCK_CELLS = 8192,
+    BLOCK_ROWS = 512,
+    SHORT_CELL = 32, /* copied whole, which is faster than exactly */
+    FLUSH_BYTES = 256 << 10,
+};
+
+typedef struct csv_writer {
+    const hr_field *schema;
+    const hr_record_output *output;
+    char delimiter;
+    hr_json_encoder **encoders; /* for the nested columns */
+    size_t marker;              /* the column that shows a row of nulls is not a blank row */
+
+    hr_buffer cells; /* the block's, one after another */
+    size_t *ends;    /* a zero, then where each ends */
+    hr_buffer scratch, marks, lines;
+} csv_writer;
+
+static void put_quoted(hr_buffer *out, hr_bytes text)
+{
+    char *start = hr_buffer_reserve(out, 2 * text.size + 2), *at = start;
+    *at++ = '"';
+    for (const char *quote; (quote = memchr(text.data, '"', text.size));) {
+        size_t size = (size_t)(quote + 1 - text.data);
+        at = mempcpy(at, text.data, size);
+        *at++ = '"';
+        text = (hr_bytes){quote + 1, text.size - size};
+    }
+    at = mempcpy(at, text.data, text.size);
+    *at++ = '"';
+    out->size += (size_t)(at - start);
+}
+
+static bool has_any(hr_bytes text, const char *characters)
+{
+    for (; *characters; characters++)
+        if (memchr(text.data, *characters, text.size))
+            return true;
+    return false;
+}
+
+/* Also quotes what a reader might trim, or take for the delimiter of a table with one column. */
+static void put_text(csv_writer *self, hr_bytes text, bool has_marks)
+{
+    if (has_marks || !text.size || (unsigned char)text.data[0] <= ' ' ||
+        (unsigned char)text.data[text.size - 1] <= ' ' ||
+        (self->schema->child_count == 1 && has_any(text, HR_CSV_DELIMITERS)))
+        put_quoted(&self->cells, text);
+    else
+        hr_put_raw(&self->cells, text.data, text.size);
+}
+
+typedef struct block {
+    const hr_array *array;
+    size_t first, end;
+    size_t *ends;
+} block;
+
+static void put_strings(csv_writer *self, block rows)
+{
+    const int32_t *offsets = rows.array->offsets;
+    hr_bytes all = hr_array_bytes(rows.array, rows.first);
+    all.size = (size_t)(offsets[rows.end] - offsets[rows.first]);
+    const uint32_t *mark = hr_csv_marks(all, self->delimiter, &self->marks);
+    for (size_t row = rows.first; row < rows.end; row++) {
+        uint32_t end = (uint32_t)(offsets[row + 1] - offsets[rows.first]);
+        if (!hr_array_is_null(rows.array, row))
+            put_text(self, hr_array_bytes(rows.array, row), *mark < end);
+        while (*mark < end)
+            mark++;
+        *rows.ends++ = self->cells.size;
+    }
+}
+
+static void put_encoded(csv_writer *self, size_t column, block rows)
+{
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (!hr_array_is_null(rows.array, row)) {
+            self->scratch.size = 0;
+            if (self->encoders[column])
+                hr_json_encode(self->encoders[column], &self->scratch, rows.array, row);
+            else
+                hr_scalar_append(&self->scratch, &self->schema->children[column], rows.array, row);
+            hr_bytes text = hr_buffer_bytes(&self->scratch);
+            put_text(self, text, has_any(text, (char[]){'"', self->delimiter, 0}));
+        }
+        *rows.ends++ = self->cells.size;
+    }
+}
+
+static void put_scalars(csv_writer *self, const hr_field *field, block rows)
+{
+    char *out = hr_buffer_reserve(&self->cells, (rows.end - rows.first) * HR_SCALAR_TEXT_BYTES);
+    const char *start = self->cells.data;
+    const int64_t *integers = field->type == HR_FIELD_INT64 ? rows.array->values : NULL;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (!hr_array_is_null(rows.array, row))
+            out = integers ? hr_put_signed(out, integers[row])
+                           : hr_format_scalar(out, field, rows.array, row);
+        *rows.ends++ = (size_t)(out - start);
+    }
+    self->cells.size = (size_t)(out - start);
+}
+
+/* A reader skips a row of bare delimiters. Where there is no empty value, "" is a null too. */
+static char *put_null_row(const csv_writer *self, char *out)
+{
+    for (size_t column = 0; column < self->schema->child_count; column++) {
+        if (column == self->marker)
+            out = stpcpy(out, "\"\"");
+        *out++ = self->delimiter;
+    }
+    return out;
+}
+
+static void weave(csv_writer *self, size_t rows)
+{
+    size_t width = self->schema->child_count;
+    hr_buffer_reserve(&self->cells, SHORT_CELL);
+    char *out = hr_buffer_reserve(&self->lines, self->cells.size + rows * (width + 2) + SHORT_CELL);
+    const char *cells = self->cells.data, delimiter = self->delimiter;
+    for (size_t row = 0; row < rows; row++) {
+        char *line = out;
+        const size_t *bounds = self->ends + row;
+        for (size_t column = 0; column < width; column++, bounds += rows) {
+            size_t size = bounds[1] - bounds[0];
+            if (size <= SHORT_CELL)
+                memcpy(out, cells + bounds[0], SHORT_CELL);
+            else
+                memcpy(out, cells + bounds[0], size);
+            out += size;
+            *out++ = delimiter;
+        }
+        if (out == line + width)
+            out = put_null_row(self, line);
+        out[-1] = '\n';
+    }
+    self->lines.size = (size_t)(out - self->lines.data);
+    self->cells.size = 0;
+}
+
+bool hr_csv_finish(void *writer, hr_error *error)
+{
+    csv_writer *self = writer;
+    hr_bytes lines = hr_buffer_bytes(&self->lines);
+    self->lines.size = 0;
+    return !lines.size || self->output->write(self->output->owner, lines, error);
+}
+
+bool hr_csv_write(void *writer, const hr_array *records, hr_error *error)
+{
+    csv_writer *self = writer;
+    size_t width = self->schema->child_count;
+    if (!width)
+        return !records->length || hr_fail(error, "CSV cannot hold records that have no columns");
+    size_t step = CLAMP(BLOCK_CELLS / width, 1, BLOCK_ROWS);
+    for (size_t first = 0; first < records->length; first += step) {
+        size_t count = MIN(step, records->length - first);
+        for (size_t i = 0; i < width; i++) {
+            const hr_field *field = &self->schema->children[i];
+            block rows = {&records->children[i], first, first + count, self->ends + 1 + i * count};
+            if (field->type < HR_FIELD_STRING)
+                put_scalars(self, field, rows);
+            else if (field->type == HR_FIELD_STRING)
+                put_strings(self, rows);
+            else
+                put_encoded(self, i, rows);
+        }
+        weave(self, count);
+        if (self->lines.size >= FLUSH_BYTES && !hr_csv_finish(self, error))
+            return false;
+    }
+    return true;
+}
+
+static void put_header(csv_writer *self)
+{
+    for (size_t i = 0; i < self->schema->child_count; i++) {
+        hr_bytes name = hr_bytes_of(self->schema->children[i].name);
+        put_text(self, name,
+                 has_any(name, HR_CSV_DELIMITERS "\"\r\n=") ||
+                     memchr(name.data, self->delimiter, name.size));
+        self->ends[i + 1] = self->cells.size;
+    }
+    if (self->schema->child_count)
+        weave(self, 1);
+}
+
+void *hr_csv_open_writer(const hr_field *schema, const hr_record_output *output,
+                         const hr_write_options *options, char delimiter, hr_error *error)
+{
+    if (options->delimiter && !hr_csv_delimiter(options->delimiter, &delimiter, error))
+        return NULL;
+    if (strchr("+-.:", delimiter)) {
+        hr_fail(error, "--delimiter '%c' occurs in numbers and times; choose another", delimiter);
+        return NULL;
+    }
+    size_t width = schema->child_count;
+    csv_writer *self = g_new(csv_writer, 1);
+    *self = (csv_writer){schema,          output,
+                         delimiter,       g_new0(hr_json_encoder *, width),
+                         .marker = width, .ends = g_new0(size_t, MAX(width, BLOCK_CELLS) + 1)};
+    for (size_t i = 0; i < width; i++) {
+        const hr_field *field = &schema->children[i];
+        if (field->type >= HR_FIELD_LIST)
+            self->encoders[i] = hr_json_encoder_new(field);
+        if (field->type < HR_FIELD_STRING && self->marker == width)
+            self->marker = i;
+    }
+    put_header(self);
+    return self;
+}
+
+void hr_csv_close_writer(void *writer)
+{
+    csv_writer *self = writer;
+    for (size_t i = 0; i < self->schema->child_count; i++)
+        if (self->encoders[i])
+            hr_json_encoder_free(self->encoders[i]);
+    g_free(self->encoders);
+    g_free(self->ends);
+    hr_buffer_clear(&self->cells);
+    hr_buffer_clear(&self->scratch);
+    hr_buffer_clear(&self->marks);
+    hr_buffer_clear(&self->lines);
+    g_free(self);
+}

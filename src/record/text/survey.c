@@ -1,0 +1,158 @@
+#include "record/text/survey.h"
+
+#include "record/text/digits.h"
+#include "record/text/rows.h"
+
+static hr_guess guess_by(hr_bytes cell, hr_reading reading, hr_respelled *spelled)
+{
+    hr_respell(cell, reading, spelled);
+    return spelled->text.data ? hr_guess_of(spelled->text) : (hr_guess){HR_GUESS_STRING};
+}
+
+static bool is_typed(hr_guess guess)
+{
+    return hr_guess_field(guess).type != HR_FIELD_STRING;
+}
+
+bool hr_looks_typed(hr_bytes cell)
+{
+    hr_respelled spelled;
+    return is_typed(guess_by(cell, HR_POINT_OR_MONTH_FIRST, &spelled)) ||
+           is_typed(guess_by(cell, HR_COMMA_OR_DAY_FIRST, &spelled));
+}
+
+/* Most cells of most tables: one more integer, no longer than those before it. */
+static bool adds_nothing(const hr_survey *survey, hr_bytes cell)
+{
+    hr_guess guess = survey->guesses[0];
+    return guess.kind == HR_GUESS_NUMBER && !survey->only[0] && !survey->changed &&
+           !survey->differs && is_typed(guess) && guess.scale == 0 &&
+           cell.size <= MIN(guess.whole_digits, 15) && hr_plain_integer(cell, &(int64_t){0});
+}
+
+static void note_example(hr_survey *survey, hr_bytes cell, uint64_t line)
+{
+    if (survey->example_line)
+        return;
+    memcpy(survey->example, cell.data, MIN(cell.size, sizeof survey->example - 1));
+    survey->example_line = line;
+}
+
+void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line)
+{
+    hr_survey *survey = &column->survey;
+    cell = hr_trim_blanks(cell);
+    if (!cell.size || adds_nothing(survey, cell))
+        return;
+    hr_respelled spelled[2];
+    bool sensible[2] = {false, false};
+    for (hr_reading by = 0; by < HR_UNDECIDED; by++) {
+        /* A given type stands whatever bad values there are, so its evidence is still wanted. */
+        if (column->given ? column->given->type >= HR_FIELD_STRING
+                          : survey->guesses[by].kind == HR_GUESS_STRING)
+            continue;
+        hr_guess guess = guess_by(cell, by, &spelled[by]);
+        survey->guesses[by] = hr_guess_widen(survey->guesses[by], guess);
+        sensible[by] = guess.kind != HR_GUESS_STRING;
+        if (!sensible[by] || !spelled[by].changed)
+            continue;
+        survey->changed |= by == HR_POINT_OR_MONTH_FIRST;
+        survey->short_year |= spelled[by].short_year;
+        bool comma = guess.kind == HR_GUESS_NUMBER && memchr(cell.data, ',', cell.size);
+        survey->has_comma |= comma;
+        if (comma || spelled[by].short_year)
+            note_example(survey, cell, line);
+    }
+    if (sensible[0] != sensible[1]) {
+        survey->only[sensible[1]] = true;
+    } else if (sensible[0] && !hr_bytes_equal(spelled[0].text, spelled[1].text)) {
+        survey->differs = true;
+        note_example(survey, cell, line);
+    }
+}
+
+static bool holds_numbers(const hr_text_column *column)
+{
+    const hr_guess *guesses = column->survey.guesses;
+    if (column->given)
+        return column->given->type <= HR_FIELD_DECIMAL;
+    return guesses[0].kind == HR_GUESS_NUMBER || guesses[1].kind == HR_GUESS_NUMBER;
+}
+
+/* The reading that the column's own values force. */
+static hr_reading evidence(const hr_text_column *column)
+{
+    const hr_survey *survey = &column->survey;
+    bool first = survey->only[0], second = survey->only[1];
+    if (!column->given) {
+        first = survey->guesses[0].kind != HR_GUESS_STRING;
+        second = survey->guesses[1].kind != HR_GUESS_STRING;
+    }
+    /* Dots alone make a version or an address as well as a number. */
+    if (first == second || (second && holds_numbers(column) && !survey->has_comma))
+        return HR_UNDECIDED;
+    return first ? HR_POINT_OR_MONTH_FIRST : HR_COMMA_OR_DAY_FIRST;
+}
+
+/* The reading of all the columns of numbers, or of dates, that have a forced one. */
+static hr_reading consensus(const hr_text_column *columns, size_t count, bool numbers)
+{
+    bool seen[HR_UNDECIDED + 1] = {false};
+    for (size_t i = 0; i < count; i++)
+        seen[evidence(&columns[i])] |= holds_numbers(&columns[i]) == numbers;
+    return seen[0] == seen[1] ? HR_UNDECIDED
+           : seen[0]          ? HR_POINT_OR_MONTH_FIRST
+                              : HR_COMMA_OR_DAY_FIRST;
+}
+
+static hr_reading chosen(const char *option, const char *second)
+{
+    return !option                       ? HR_UNDECIDED
+           : strcmp(option, second) == 0 ? HR_COMMA_OR_DAY_FIRST
+                                         : HR_POINT_OR_MONTH_FIRST;
+}
+
+/* What is in doubt about a typed column that no option settles, or NULL. */
+static const char *doubt(const hr_text_column *column, bool comma_separated)
+{
+    const hr_survey *survey = &column->survey;
+    bool open = column->reading == HR_UNDECIDED && survey->differs && survey->changed;
+    if (!holds_numbers(column) && survey->short_year)
+        return "has a two-digit year; give --date-order dmy or --date-order mdy to read years "
+               "as 1969 to 2068";
+    if (!holds_numbers(column))
+        return open ? "may have the day or the month first; give --date-order dmy or "
+                      "--date-order mdy"
+                    : NULL;
+    if (open)
+        return "may have a decimal comma or a thousands separator; give --decimal , or --decimal .";
+    if (comma_separated && column->reading == HR_COMMA_OR_DAY_FIRST)
+        return "may be a number with a decimal comma, or text; give --decimal , or --decimal .";
+    return NULL;
+}
+
+bool hr_survey_decide(hr_text_column *columns, size_t count, const hr_read_options *options,
+                      bool comma_separated, hr_error *error)
+{
+    /* For dates, then for numbers. */
+    const hr_reading option[] = {chosen(options->date_order, "dmy"), chosen(options->decimal, ",")};
+    const hr_reading usual[] = {consensus(columns, count, false), consensus(columns, count, true)};
+    for (hr_text_column *column = columns; column < columns + count; column++) {
+        const hr_survey *survey = &column->survey;
+        bool numbers = holds_numbers(column);
+        column->reading = option[numbers];
+        if (column->reading == HR_UNDECIDED)
+            column->reading = evidence(column);
+        if (column->reading == HR_UNDECIDED)
+            column->reading = usual[numbers];
+        column->guess = survey->guesses[column->reading == HR_COMMA_OR_DAY_FIRST];
+        column->short_years = options->date_order != NULL;
+        if (column->given || option[numbers] != HR_UNDECIDED || !is_typed(column->guess))
+            continue;
+        const char *question = doubt(column, comma_separated);
+        if (question)
+            return hr_fail(error, "line %" G_GUINT64_FORMAT ": '%s' in column '%.200s' %s",
+                           survey->example_line, survey->example, column->name, question);
+    }
+    return true;
+}

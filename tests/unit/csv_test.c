@@ -1,0 +1,188 @@
+#include "support/test.h"
+
+#include "record/csv/csv.h"
+#include "record/csv/marks.h"
+#include "record/text/lines.h"
+#include "support/records.h"
+
+static const record_limits flat = {
+    .without = FIELD_BIT(HR_FIELD_LIST) | FIELD_BIT(HR_FIELD_MAP) | FIELD_BIT(HR_FIELD_STRUCT),
+    .give_schema = true,
+};
+
+static void records_round_trip(G_GNUC_UNUSED void **state)
+{
+    assert_round_trips(&hr_csv_format, &flat, 300);
+    assert_round_trips(&hr_tsv_format, &flat, 50);
+}
+
+static void damage_is_survived(G_GNUC_UNUSED void **state)
+{
+    assert_survives_damage(&hr_csv_format, &(record_limits){0}, 15);
+}
+
+static void vectors_find_what_the_portable_path_does(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_auto(hr_buffer) one = {0};
+    g_auto(hr_buffer) other = {0};
+    char text[400];
+    for (size_t size = 0; size <= sizeof text; size++) {
+        for (size_t i = 0; i < size; i++)
+            text[i] = ";\"\r\n,a\xbb\x01"[g_rand_int_range(random, 0, (int)(size % 8) + 1)];
+        const uint32_t *fast = hr_csv_marks((hr_bytes){text, size}, ';', &one);
+        const uint32_t *slow = hr_csv_marks_portable((hr_bytes){text, size}, ';', &other);
+        do
+            assert_int_equal(*fast++, *slow);
+        while (*slow++ < size);
+    }
+}
+
+/* The rows, or the error. */
+static char *outcome(const hr_record_format *format, const char *file, hr_read_options options)
+{
+    GString *text = g_string_new(NULL);
+    hr_error error;
+    if (!read_records_text(format, hr_bytes_of(file), &options, text, &error))
+        g_string_assign(text, error.message);
+    return g_string_free(text, false);
+}
+
+static void assert_reads_as(const hr_record_format *format, const char *file,
+                            hr_read_options options, const char *clean)
+{
+    g_autofree char *actual = outcome(format, file, options);
+    g_autofree char *expected = outcome(&hr_csv_format, clean, (hr_read_options){0});
+    assert_true(expected[0] == ' ');
+    assert_string_equal(actual, expected);
+}
+
+static void untidy_files_read_as_clean_ones(G_GNUC_UNUSED void **state)
+{
+    const char *clean = "who,paid,on\nZoë,1234.5,2024-01-31\n,-2.0,2024-02-01\n";
+    const char *const files[] = {
+        "\xef\xbb\xbfwho,paid,on\r\nZoë,1234.5,2024-01-31\r\n,-2,2024-02-01",
+        "who|paid|on\rZoë|1234.5|2024/1/31\r|-2|2024/2/1\r",
+        "sep=:\nwho:paid:on\nZoë:1234.5:31-Jan-2024\n:-2:February 1, 2024\n",
+        "who;paid;on\nZoë;1.234,5;31.01.2024\n;-2;01.02.2024\n",
+        "who\tpaid\ton\nZoë\t1,234.5\t1/31/2024\n\t-2\t2/1/2024\n",
+        "Payments,,\n,,\nwho,paid,on\n\nZoë,1234.5,31/1/2024\n,,\n,-2,1/2/2024\n\n",
+        "Made on 1 May, 2024\nwho, paid, on\n\"Zoë\", 1234.5, 2024-01-31\n, -2, 2024-02-01\n",
+        ",who,paid,on,\n,Zoë,\"1234.5\",2024-01-31,\n,,-2,2024-02-01\n",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        assert_reads_as(&hr_csv_format, files[i], (hr_read_options){0}, clean);
+    assert_reads_as(&hr_csv_format, "a,A,,a_2\n1,2,3,4\n", (hr_read_options){0},
+                    "a,A_3,column_3,a_2\n1,2,3,4\n");
+    assert_reads_as(&hr_tsv_format, "a\tb\n\"x\" y\t5\"\n", (hr_read_options){0},
+                    "a,b\n\"\"\"x\"\" y\",\"5\"\"\"\n");
+}
+
+static void doubts_name_the_option_that_settles_them(G_GNUC_UNUSED void **state)
+{
+    const struct {
+        const char *file, *option;
+        hr_read_options settled;
+        const char *clean;
+    } cases[] = {
+        {"a\n01/02/2024\n", "--date-order", {.date_order = "dmy"}, "a\n2024-02-01\n"},
+        {"a\n1/31/24 1:05 PM\n", "--date-order", {.date_order = "mdy"}, "a\n2024-01-31T13:05\n"},
+        {"a;b\n1,234;x\n", "--decimal", {.decimal = ","}, "a,b\n1.234,x\n"},
+        {"a;b\n1,234;x\n", "--decimal", {.decimal = "."}, "a,b\n1234,x\n"},
+        {"a,b;c\nx,y;z\n", "--delimiter", {.delimiter = ";"}, "\"a,b\",c\n\"x,y\",z\n"},
+        {"1,2\n3,4\n", "--header", {.header = "no"}, "column_1,column_2\n1,2\n3,4\n"},
+        {"People\na,b\nx,y\n", "--skip-lines", {.skip_lines = 1}, "a,b\nx,y\n"},
+        {"a\nZo\xeb\n", "--charset", {.charset = "windows-1252"}, "a\nZoë\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *message = outcome(&hr_csv_format, cases[i].file, (hr_read_options){0});
+        assert_contains(message, cases[i].option);
+        assert_reads_as(&hr_csv_format, cases[i].file, cases[i].settled, cases[i].clean);
+    }
+}
+
+static void note_bad_row(void *owner, const hr_bad_row *row)
+{
+    g_string_append_printf(owner, "%d [%.*s] %s\n", (int)row->line, (int)row->text.size,
+                           row->text.data, row->reason);
+}
+
+static void bad_rows_are_set_aside_and_the_rest_go_on(G_GNUC_UNUSED void **state)
+{
+    const hr_field fields[] = {
+        {"text", HR_FIELD_STRING, true}, {"n", HR_FIELD_INT8}, {"absent", HR_FIELD_DATE, true}};
+    const hr_field schema = {"", HR_FIELD_STRUCT, .children = fields, .child_count = 3};
+    g_autoptr(GString) bad = g_string_new(NULL);
+    g_autofree char *rows =
+        outcome(&hr_csv_format, "N,Text\n1,\"a\r\nb\"\n128,c\n2\n,d\n3,\"e\n4,\"\"\n5,\n6,f,g\n",
+                (hr_read_options){&schema, note_bad_row, bad});
+    assert_string_equal(rows, " text='a\\r\\nb' n=1 absent=null\n text='' n=4 absent=null\n"
+                              " text=null n=5 absent=null\n");
+    assert_contains(bad->str, "4 [128,c] '128' in column 'n' does not fit the type tinyint\n"
+                              "5 [2] the row has 1 field, not 2");
+    assert_contains(bad->str, "6 [,d] column 'n' is empty");
+    assert_contains(bad->str, "7 [3,\"e] a quote is never closed");
+    assert_contains(bad->str, "10 [6,f,g] the row has 3 fields");
+}
+
+static void late_values_widen_or_settle_the_schema(G_GNUC_UNUSED void **state)
+{
+    const char *const cases[][3] = {
+        {"7", "007", " a='7' b='x\\n\"y'\n"},
+        {"7", "0.5", " a=0x1.cp+2 b="},
+        {"\"\"", "7", " a=null b="},
+        {"02/01/1970", "13/01/1970", " a=1 b="},
+        {"01/01/1970", "02/01/1970", "line 240002: '02/01/1970' in column 'a' may have the day"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) file = g_string_new("a,b\r\n");
+        for (int row = 0; row <= 120000; row++)
+            g_string_append_printf(file, "%s,\"x\n\"\"y\"\r\n", cases[i][row == 120000]);
+        g_autofree char *rows = outcome(&hr_csv_format, file->str, (hr_read_options){0});
+        assert_memory_equal(rows, cases[i][2], strlen(cases[i][2]));
+        size_t lines = 0;
+        for (const char *at = rows; *at; at++)
+            lines += *at == '\n';
+        assert_int_equal(lines, rows[0] == ' ' ? 120001 : 0);
+    }
+}
+
+static void aligned_columns_are_read(G_GNUC_UNUSED void **state)
+{
+    const hr_read_options none = {0};
+    assert_reads_as(&hr_columns_format,
+                    "procs --memory--\n r  b   free\n 1  0   5120\n\n"
+                    "procs --memory--\n r  b    free\n 2 -1 1048576\n",
+                    none, "r,b,free\n1,0,5120\n2,-1,1048576\n");
+    assert_reads_as(&hr_columns_format, "PID CMD\n  1 sleep 10\n 20 sh\n", none,
+                    "PID,CMD\n1,sleep 10\n20,sh\n");
+    assert_reads_as(&hr_columns_format, "Used Mounted on\n  12 /\n", none,
+                    "Used,Mounted on\n12,/\n");
+    g_autofree char *message = outcome(&hr_columns_format, "a b\n1 2\n3 4 5\n", none);
+    assert_contains(message, "line 3: the line has more words");
+}
+
+static void named_groups_are_columns(G_GNUC_UNUSED void **state)
+{
+    const hr_read_options options = {.pattern = "^(?<word>[a-z]*)( (?<count>\\d+))?$"};
+    assert_reads_as(&hr_regex_format, "one 1\r\n\nnone\n 2", options,
+                    "word,count\none,1\nnone,\n\"\",2\n");
+    g_autofree char *message = outcome(&hr_regex_format, "one 1\n?\n", options);
+    assert_contains(message, "line 2: the line does not match");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(records_round_trip),
+        cmocka_unit_test(damage_is_survived),
+        cmocka_unit_test(vectors_find_what_the_portable_path_does),
+        cmocka_unit_test(untidy_files_read_as_clean_ones),
+        cmocka_unit_test(doubts_name_the_option_that_settles_them),
+        cmocka_unit_test(bad_rows_are_set_aside_and_the_rest_go_on),
+        cmocka_unit_test(late_values_widen_or_settle_the_schema),
+        cmocka_unit_test(aligned_columns_are_read),
+        cmocka_unit_test(named_groups_are_columns),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
