@@ -11,10 +11,12 @@ typedef struct moment {
     uint32_t extra_ns;
 } moment;
 
-static char *put_number(char *out, int64_t value, int width)
+/* Every field's number fits in 32 bits, which divide faster. */
+static inline char *put_number(char *out, int64_t number, int width)
 {
+    uint32_t value = (uint32_t)number;
     int digits = 1;
-    for (int64_t rest = value; rest >= 10; rest /= 10)
+    for (uint32_t rest = value; rest >= 10; rest /= 10)
         digits++;
     digits = MAX(digits, width);
     for (int at = digits; at-- > 0; value /= 10)

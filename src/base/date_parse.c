@@ -54,15 +54,20 @@ static bool take_name(reader *in, const char *const *names, int first, int *valu
 }
 
 /* Returns how many digits it read, which is at most 9. */
-static int take_digits(reader *in, int most, int *value)
+static inline int take_digits(reader *in, int most, int *value)
 {
-    int count = 0;
-    for (*value = 0; count < MIN(most, 9) && in->at < in->end && g_ascii_isdigit(*in->at); count++)
-        *value = *value * 10 + *in->at++ - '0';
-    return count;
+    const char *start = in->at;
+    const char *end = start + MIN(in->end - start, MIN(most, 9));
+    const char *at = start;
+    int number = 0;
+    for (; at < end && *at >= '0' && *at <= '9'; at++)
+        number = number * 10 + *at - '0';
+    in->at = at;
+    *value = number;
+    return (int)(at - start);
 }
 
-static bool take_number(reader *in, int most, int low, int high, int *value)
+static inline bool take_number(reader *in, int most, int low, int high, int *value)
 {
     const char *start = in->at;
     if (take_digits(in, most, value) && *value >= low && *value <= high)

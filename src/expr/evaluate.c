@@ -114,7 +114,7 @@ static hr_vector apply_to_groups(const hr_evaluator *self, const hr_node *node,
                 entry = groups.firsts ? arguments[i].codes[groups.firsts[group]] : group;
             values[i] = arguments[i].values[entry];
         }
-        results[group] = apply(node, values, self->work);
+        results[group] = hr_node_sign(node, apply(node, values, self->work));
     }
     return hr_vector_of_values(results, groups.size, groups.codes);
 }

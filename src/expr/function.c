@@ -55,9 +55,10 @@ const void *hr_read_regex(hr_workspace *work, const char *text, bool whole, hr_e
 
 static const void *new_object(hr_workspace *work, const char *text, hr_type type, hr_error *error)
 {
-    switch (type) {
-    case HR_TYPE_ZONE:
+    if (type == HR_TYPE_ZONE)
         return hr_zone_find(text, error);
+    g_assert(text);
+    switch (type) {
     case HR_TYPE_DATE_PATTERN:
         return hr_date_pattern_compile(work->arena, text, error);
     case HR_TYPE_GRAIN: {

@@ -3,6 +3,7 @@
  * it once for each distinct set of arguments in a batch. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/period.h"
 #include "expr/value.h"
 
@@ -11,8 +12,8 @@
 /* What lasts for one evaluation, or for a compiled expression's constants. */
 typedef struct hr_workspace {
     hr_arena *arena;
-    GString *buffer;    /* made on first use, like the next two */
-    GPtrArray *regexes; /* compiled from arguments */
+    hr_buffer buffer;   /* for the text being built */
+    GPtrArray *regexes; /* compiled from arguments; made on first use */
     int64_t now_ms;
     bool for_path;
     bool confined;     /* the expression came from an attribute, so its limits are tight */
@@ -155,8 +156,25 @@ hr_value hr_workspace_text(hr_workspace *work, size_t size, char **space);
 
 /* For a text whose size is not known beforehand. Once it is too long, adding does nothing and
  * finishing gives the error. */
-void hr_workspace_begin(hr_workspace *work);
-void hr_workspace_add(hr_workspace *work, hr_bytes bytes);
-void hr_workspace_add_text(hr_workspace *work, const char *text);
-bool hr_workspace_is_full(const hr_workspace *work);
+static inline void hr_workspace_begin(hr_workspace *work)
+{
+    work->buffer.size = 0;
+}
+
+static inline bool hr_workspace_is_full(const hr_workspace *work)
+{
+    return work->buffer.size > HR_MAX_VALUE_BYTES;
+}
+
+static inline void hr_workspace_add(hr_workspace *work, hr_bytes bytes)
+{
+    if (bytes.size > 0 && !hr_workspace_is_full(work))
+        hr_put_raw(&work->buffer, bytes.data, bytes.size);
+}
+
+static inline void hr_workspace_add_text(hr_workspace *work, const char *text)
+{
+    hr_workspace_add(work, hr_bytes_of(text));
+}
+
 hr_value hr_workspace_finish(hr_workspace *work);

@@ -261,7 +261,7 @@ static hr_expr *compile(const char *text, bool confined, hr_error *error)
 {
     hr_expr *expr = g_new0(hr_expr, 1);
     expr->constants = (hr_workspace){.arena = hr_arena_new(NULL), .confined = confined};
-    expr->source = hr_arena_copy(expr->constants.arena, hr_bytes_of(text)).data;
+    expr->source = hr_arena_copy(expr->constants.arena, (hr_bytes){text, strlen(text)}).data;
     parser p = {.at = text, .work = &expr->constants, .error = error, .source = text};
     expr->root = parse_template(&p);
     if (expr->root)

@@ -196,10 +196,10 @@ hr_value hr_node_apply(const hr_node *node, const hr_value *arguments, hr_worksp
     bool has_null = false;
     for (size_t i = 0; i < node->count && rule != HR_ALL_IS_PASSED; i++) {
         if (arguments[i].kind == HR_VALUE_ERROR)
-            return hr_node_sign(node, arguments[i]);
+            return arguments[i];
         has_null |= arguments[i].kind == HR_VALUE_NULL;
     }
     if (has_null && rule != HR_NULL_IS_PASSED)
         return rule == HR_NULL_GIVES_FALSE ? hr_boolean_value(false) : HR_NULL_VALUE;
-    return hr_node_sign(node, node->function->call(&(hr_call){arguments, node->count, work, node}));
+    return node->function->call(&(hr_call){arguments, node->count, work, node});
 }

@@ -50,11 +50,26 @@ hr_vector hr_vector_list(hr_arena *arena, hr_vector vector)
                              : hr_group_integers(arena, vector.column.integers, vector.size));
 }
 
+static bool has_type(const hr_vector *vector, hr_type type)
+{
+    hr_value_kind kind = HR_VALUE_OBJECT;
+    if (type == HR_TYPE_TEXT)
+        kind = HR_VALUE_TEXT;
+    else if (type == HR_TYPE_NUMBER || type == HR_TYPE_INTEGER)
+        kind = HR_VALUE_INTEGER;
+    else if (type == HR_TYPE_BOOLEAN)
+        kind = HR_VALUE_BOOLEAN;
+    for (size_t entry = 0; entry < vector->size; entry++)
+        if (vector->values[entry].kind != kind)
+            return false;
+    return true;
+}
+
 hr_vector hr_vector_convert(hr_workspace *work, hr_vector vector, hr_type type)
 {
     bool is_text = !vector.values && vector.column.kind == HR_COLUMN_TEXT;
     vector = hr_vector_list(work->arena, vector);
-    if (type == HR_TYPE_ANY || (type == HR_TYPE_TEXT && is_text))
+    if (type == HR_TYPE_ANY || (type == HR_TYPE_TEXT && is_text) || has_type(&vector, type))
         return vector;
     hr_value *values = HR_ARENA_ARRAY(work->arena, hr_value, vector.size);
     for (size_t entry = 0; entry < vector.size; entry++)

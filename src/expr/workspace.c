@@ -9,8 +9,7 @@ enum {
 
 void hr_workspace_clear(hr_workspace *work)
 {
-    if (work->buffer)
-        g_string_free(work->buffer, true);
+    hr_buffer_clear(&work->buffer);
     if (work->regexes)
         g_ptr_array_unref(work->regexes);
 }
@@ -49,34 +48,12 @@ hr_value hr_workspace_text(hr_workspace *work, size_t size, char **space)
     return hr_text_value((hr_bytes){*space, size});
 }
 
-void hr_workspace_begin(hr_workspace *work)
-{
-    if (!work->buffer)
-        work->buffer = g_string_new(NULL);
-    g_string_truncate(work->buffer, 0);
-}
-
-bool hr_workspace_is_full(const hr_workspace *work)
-{
-    return work->buffer->len > HR_MAX_VALUE_BYTES;
-}
-
-void hr_workspace_add(hr_workspace *work, hr_bytes bytes)
-{
-    if (bytes.size > 0 && !hr_workspace_is_full(work))
-        g_string_append_len(work->buffer, bytes.data, (gssize)bytes.size);
-}
-
-void hr_workspace_add_text(hr_workspace *work, const char *text)
-{
-    hr_workspace_add(work, hr_bytes_of(text));
-}
-
 hr_value hr_workspace_finish(hr_workspace *work)
 {
+    hr_bytes built = hr_buffer_bytes(&work->buffer);
     char *space;
-    hr_value text = hr_workspace_text(work, work->buffer->len, &space);
+    hr_value text = hr_workspace_text(work, built.size, &space);
     if (space)
-        memcpy(space, work->buffer->str, work->buffer->len);
+        memcpy(space, built.data, built.size);
     return text;
 }

@@ -43,7 +43,9 @@ hr_value hr_uuid_value(hr_workspace *work, uint8_t bytes[HR_UUID_BYTES], unsigne
 static hr_value random_uuid(const hr_call *call)
 {
     uint64_t bits[] = {hr_random_bits(), hr_random_bits()};
-    return hr_uuid_value(call->work, (uint8_t *)bits, 4);
+    uint8_t bytes[HR_UUID_BYTES];
+    memcpy(bytes, bits, sizeof bytes);
+    return hr_uuid_value(call->work, bytes, 4);
 }
 
 static hr_value random_number(const hr_call *call)
