@@ -1,20 +1,12 @@
-#include "record/avro/avro.h"
 #include "record/format.h"
 
+#include "record/avro/avro.h"
 #include "record/csv/csv.h"
 #include "record/json/json.h"
 #include "record/orc/orc.h"
-
-const hr_record_format *const hr_record_formats[] = {
-    &hr_json_format, &hr_jsonl_format, &hr_avro_format, &hr_orc_format, NULL,
 #include "record/text/lines.h"
 
-    const hr_record_format *const hr_record_formats[] = {
-        &hr_json_format,
-        &hr_jsonl_format,
-        &hr_csv_format,
-        &hr_tsv_format,
-        &hr_columns_format,
-        &hr_regex_format,
-        NULL,
-    };
+const hr_record_format *const hr_record_formats[] = {
+    &hr_json_format, &hr_jsonl_format,   &hr_avro_format,  &hr_orc_format, &hr_csv_format,
+    &hr_tsv_format,  &hr_columns_format, &hr_regex_format, NULL,
+};
