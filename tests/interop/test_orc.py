@@ -102,8 +102,8 @@ def test_a_union_is_refused_by_name(headrace):
 
 def test_text_that_is_not_utf8_is_refused(headrace):
     halves = pa.array([b"\xc3", b"\xa9"]).view(pa.string())
-    orc.write_table(pa.table({"s": halves}), headrace.folder / "in.orc")
-    assert "stripe 1, from row 1: column 's': a string is not UTF-8" in refusal(headrace)
+    orc.write_table(pa.table({"s": pa.ListArray.from_arrays([0, 2], halves)}), headrace.folder / "in.orc")
+    assert "stripe 1, from row 1: column 's.item': a string is not UTF-8" in refusal(headrace)
 
 
 def test_a_file_cut_short_is_refused(headrace):

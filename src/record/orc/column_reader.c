@@ -16,7 +16,12 @@ typedef struct presence {
 /* Adds the column's name to an error of its own, as against one from a column below it. */
 static bool blame(const hr_orc_column_reader *column, hr_error *error)
 {
-    return hr_orc_locate(error, "column '%s'", column->type.field->name);
+    if (!column->parent)
+        return false;
+    g_autoptr(GString) path = g_string_new(column->type.field->name);
+    for (column = column->parent; column->parent; column = column->parent)
+        g_string_prepend(g_string_prepend_c(path, '.'), column->type.field->name);
+    return hr_orc_locate(error, "column '%.400s'", path->str);
 }
 
 static bool check_text(const hr_array *strings, hr_error *error)
@@ -93,7 +98,7 @@ void hr_orc_column_reader_clear(hr_orc_column_reader *column)
         hr_orc_decoder_clear(&column->streams[kind]);
     hr_buffer_clear(&column->dictionary_text);
     hr_buffer_clear(&column->dictionary_offsets);
-    *column = (hr_orc_column_reader){column->type};
+    *column = (hr_orc_column_reader){column->type, column->parent};
 }
 
 /* ---- Measuring ---- */
@@ -334,6 +339,8 @@ bool hr_orc_read_column(hr_orc_column_reader *column, size_t rows, size_t stored
     hr_array *entries = HR_ARENA_ARRAY(arena, hr_array, 1);
     *entries = (hr_array){present.rows, .children = children};
     array->children = entries;
-    return children[0].null_count == 0 ||
-           hr_fail(error, "column '%s': a map has a null key", field->name);
+    if (children[0].null_count == 0)
+        return true;
+    hr_fail(error, "a map has a null key");
+    return blame(column, error);
 }

@@ -11,6 +11,7 @@
 /* They lie in one array, by column number, so a column's first child is the next. */
 typedef struct hr_orc_column_reader {
     hr_orc_type type;
+    const struct hr_orc_column_reader *parent;
     hr_orc_decoder streams[HR_ORC_STREAM_KINDS];
     bool has_nulls, has_dictionary; /* in this stripe, like all that follows */
     hr_orc_clock clock;

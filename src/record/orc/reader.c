@@ -28,8 +28,12 @@ void *hr_orc_open_reader(const hr_record_input *input, const hr_read_options *op
     }
     reader->column_count = reader->tail.types->len;
     reader->columns = g_new0(hr_orc_column_reader, reader->column_count);
-    for (size_t i = 0; i < reader->column_count; i++)
-        reader->columns[i].type = g_array_index(reader->tail.types, hr_orc_type, i);
+    for (size_t i = 0; i < reader->column_count; i++) {
+        const hr_orc_type *types = (const hr_orc_type *)reader->tail.types->data;
+        reader->columns[i].type = types[i];
+        for (size_t child = i + 1; child < i + types[i].span; child += types[child].span)
+            reader->columns[child].parent = &reader->columns[i];
+    }
     return reader;
 }
 
