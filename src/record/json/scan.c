@@ -14,6 +14,17 @@ char *hr_json_excerpt(hr_bytes text)
     return g_string_free(g_string_append(out, size < text.size ? "..." : ""), false);
 }
 
+/* For what people type that is not JSON. */
+static const char *advice(char found, const char *wanted)
+{
+    bool after_comma = g_str_has_prefix(wanted, "a value") || g_str_has_prefix(wanted, "a key");
+    if (found == '/' || found == '#')
+        return "; JSON has no comments";
+    if (found == '\'')
+        return "; JSON's strings have double quotes";
+    return after_comma && (found == ']' || found == '}') ? "; remove any comma before it" : "";
+}
+
 bool hr_json_expected(hr_json_scanner *scanner, const char *what)
 {
     hr_bytes rest = {scanner->at, (size_t)(scanner->end - scanner->at)};
@@ -23,7 +34,8 @@ bool hr_json_expected(hr_json_scanner *scanner, const char *what)
     while (size < 20 && g_ascii_isalnum(rest.data[size - 1]) && g_ascii_isalnum(rest.data[size]))
         size++;
     g_autofree char *found = hr_json_excerpt((hr_bytes){rest.data, size});
-    return hr_fail(&scanner->error, "expected %s, but found %s", what, found);
+    return hr_fail(&scanner->error, "expected %s, but found %s%s", what, found,
+                   advice(*rest.data, what));
 }
 
 /* The size of the character that starts with a byte above ASCII, or 0 if it is not UTF-8. */
@@ -92,8 +104,7 @@ static bool refuse_byte(hr_json_scanner *scanner)
         return hr_fail(&scanner->error, "a string has a control character; write it as \\u%04x",
                        byte);
     return hr_fail(&scanner->error,
-                   "the byte 0x%02x is not UTF-8; save the file as UTF-8, or give its charset",
-                   byte);
+                   "the byte 0x%02x is not UTF-8; name the encoding with --charset", byte);
 }
 
 bool hr_json_string(hr_json_scanner *scanner, hr_buffer *out)

@@ -1,5 +1,7 @@
 #include "record/json/source.h"
 
+#include "record/text/source.h"
+
 #include <inttypes.h>
 
 enum {
@@ -20,11 +22,10 @@ typedef enum expectation {
 } expectation;
 
 struct hr_json_source {
-    const hr_record_input *input;
-    uint64_t read_at;
+    hr_text_source *text;
     bool by_line, exhausted;
     expectation expecting;
-    hr_buffer window;
+    hr_buffer window; /* a copy of the text, since the scanner needs a NUL put after it */
     hr_json_scanner scanner;
     hr_bytes record;
     /* Lines are counted only when they are asked for or leave the window. */
@@ -70,14 +71,13 @@ static bool report(hr_json_source *source, const char *start, hr_error *error)
 
 static bool read_more(hr_json_source *source, size_t size, hr_error *error)
 {
-    const hr_record_input *input = source->input;
-    size = MIN(size, input->size - source->read_at);
-    char *into = hr_buffer_reserve(&source->window, size + HR_JSON_BLOCK);
-    if (size && !input->read(input->owner, into, size, source->read_at, error))
-        return false;
-    source->window.size += size;
-    source->read_at += size;
-    source->exhausted = source->read_at == input->size;
+    for (hr_bytes piece; size && !source->exhausted; size -= piece.size) {
+        if (!hr_text_peek(source->text, MIN(size, HR_TEXT_CHUNK_BYTES), &piece, error))
+            return false;
+        hr_put_raw(&source->window, piece.data, piece.size);
+        hr_text_advance(source->text, piece.size, 0);
+        source->exhausted = piece.size == 0;
+    }
     return true;
 }
 
@@ -107,9 +107,11 @@ static bool refill(hr_json_source *source, hr_error *error)
 hr_json_source *hr_json_source_new(const hr_record_input *input, const hr_read_options *options,
                                    bool by_line, hr_error *error)
 {
-    (void)options;
+    hr_text_source *text = hr_text_source_open(input, options->charset, error);
+    if (!text)
+        return NULL;
     g_autoptr(hr_json_source) source = g_new(hr_json_source, 1);
-    *source = (hr_json_source){input, .by_line = by_line, .counted_place = {1, 1}};
+    *source = (hr_json_source){text, .by_line = by_line, .counted_place = {1, 1}};
     source->counted = hr_buffer_reserve(&source->window, HR_JSON_BLOCK);
     source->scanner.at = source->scanner.end = source->counted;
     return refill(source, error) ? g_steal_pointer(&source) : NULL;
@@ -119,6 +121,7 @@ void hr_json_source_free(hr_json_source *source)
 {
     if (!source)
         return;
+    hr_text_source_close(source->text);
     hr_buffer_clear(&source->window);
     hr_buffer_clear(&source->scanner.unescaped);
     g_free(source);
@@ -246,8 +249,12 @@ static hr_json_step next_line(hr_json_source *source, const hr_json_parser *pars
     *end = ending;
     if (step != HR_JSON_RECORD) {
         report(source, start, error);
-        if (*start == '[' || (*start == '{' && start + strspn(start, "{ \r") == end))
-            hr_fail(error, "%s; unless each line is a record, read it as json", error->message);
+        /* An array, several objects, or the start of one that is pretty-printed. */
+        if (step == HR_JSON_MALFORMED ? *scanner->at == '{' || start + strspn(start, "[{ \r") == end
+                                      : *start == '[')
+            hr_fail(error,
+                    "%s; unless each record has one line, ended by a line feed, read it as json",
+                    error->message);
     }
     source->record = (hr_bytes){start, (size_t)(end - start) - (end[-1] == '\r')};
     scanner->at = end;
