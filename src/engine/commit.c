@@ -103,7 +103,7 @@ static bool write_segments(hr_engine *engine, hr_commit_outcome *outcome)
         if (!hr_spool_append(entry->queue->spool, entry->batch, engine->space.uncommitted, &extent,
                              &outcome->error))
             return false;
-        hr_inventory_add(inventory, extent);
+        hr_inventory_add(inventory, extent, entry->jumped);
         entry->written_at = extent.range;
         outcome->bytes += extent.range.end - extent.range.start;
     }

@@ -9,6 +9,7 @@ hr_inventory *hr_inventory_new(void)
 {
     hr_inventory *inventory = g_new0(hr_inventory, 1);
     inventory->ranges = g_array_new(false, false, sizeof(hr_range));
+    inventory->jumped = g_array_new(false, false, sizeof(hr_range));
     return inventory;
 }
 
@@ -16,19 +17,24 @@ hr_inventory *hr_inventory_copy(const hr_inventory *inventory)
 {
     hr_inventory *copy = g_memdup2(inventory, sizeof *inventory);
     copy->ranges = g_array_copy(inventory->ranges);
+    copy->jumped = g_array_copy(inventory->jumped);
     return copy;
 }
 
 void hr_inventory_free(hr_inventory *inventory)
 {
-    if (inventory)
-        g_array_unref(inventory->ranges);
+    if (!inventory)
+        return;
+    g_array_unref(inventory->ranges);
+    g_array_unref(inventory->jumped);
     g_free(inventory);
 }
 
-void hr_inventory_add(hr_inventory *inventory, hr_extent extent)
+void hr_inventory_add(hr_inventory *inventory, hr_extent extent, bool jumped)
 {
     g_assert(extent.range.start >= inventory->tail);
+    if (jumped)
+        g_array_append_val(inventory->jumped, extent.range);
     size_t length = inventory->ranges->len;
     if (length && range_at(inventory, length - 1)->end == extent.range.start)
         range_at(inventory, length - 1)->end = extent.range.end;
@@ -68,6 +74,11 @@ void hr_inventory_remove(hr_inventory *inventory, hr_extent extent)
     } else {
         g_array_remove_index(inventory->ranges, next - 1);
     }
+    for (unsigned i = inventory->jumped->len; i-- > 0;) {
+        uint64_t start = g_array_index(inventory->jumped, hr_range, i).start;
+        if (start >= extent.range.start && start < extent.range.end)
+            g_array_remove_index(inventory->jumped, i);
+    }
     /* A damaged chunk leaves with no count, so the totals are put right when the last one goes. */
     bool empty = inventory->ranges->len == 0;
     inventory->count = empty ? 0 : inventory->count - extent.count;
@@ -88,16 +99,33 @@ uint64_t hr_inventory_disk_bytes(const hr_inventory *inventory)
     return bytes;
 }
 
+static void put_ranges(hr_buffer *out, const GArray *ranges)
+{
+    hr_put_varint(out, ranges->len);
+    for (size_t i = 0; i < ranges->len; i++) {
+        const hr_range *range = &g_array_index(ranges, hr_range, i);
+        hr_put_varint(out, range->start - (i ? range[-1].end : 0));
+        hr_put_varint(out, range->end - range->start);
+    }
+}
+
+static void get_ranges(hr_reader *in, GArray *ranges)
+{
+    hr_range range = {0};
+    for (uint64_t left = hr_get_varint(in); left > 0 && !in->failed; left--) {
+        range.start = range.end + hr_get_varint(in);
+        range.end = range.start + hr_get_varint(in);
+        g_array_append_val(ranges, range);
+    }
+}
+
 void hr_inventory_encode(hr_buffer *out, const hr_inventory *inventory)
 {
     hr_put_varint(out, inventory->count);
     hr_put_varint(out, inventory->bytes);
     hr_put_varint(out, inventory->tail);
-    for (size_t i = 0; i < inventory->ranges->len; i++) {
-        const hr_range *range = range_at(inventory, i);
-        hr_put_varint(out, range->start - (i ? range[-1].end : 0));
-        hr_put_varint(out, range->end - range->start);
-    }
+    put_ranges(out, inventory->ranges);
+    put_ranges(out, inventory->jumped);
 }
 
 hr_inventory *hr_inventory_decode(hr_bytes bytes)
@@ -107,11 +135,8 @@ hr_inventory *hr_inventory_decode(hr_bytes bytes)
     inventory->count = hr_get_varint(&in);
     inventory->bytes = hr_get_varint(&in);
     inventory->tail = hr_get_varint(&in);
-    for (hr_range range = {0}; in.rest.size && !in.failed;) {
-        range.start = range.end + hr_get_varint(&in);
-        range.end = range.start + hr_get_varint(&in);
-        g_array_append_val(inventory->ranges, range);
-    }
+    get_ranges(&in, inventory->ranges);
+    get_ranges(&in, inventory->jumped);
     if (in.failed)
         g_clear_pointer(&inventory, hr_inventory_free);
     return inventory;

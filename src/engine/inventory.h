@@ -22,6 +22,7 @@ typedef struct hr_extent {
 
 typedef struct hr_inventory {
     GArray *ranges; /* of hr_range: ascending, and never touching */
+    GArray *jumped; /* of hr_range: the chunks that were put at the queue's front, in turn */
     uint64_t count, bytes;
     uint64_t tail; /* the end of the last chunk ever added */
 } hr_inventory;
@@ -31,7 +32,7 @@ hr_inventory *hr_inventory_copy(const hr_inventory *inventory);
 void hr_inventory_free(hr_inventory *inventory);
 
 /* At or after the tail. */
-void hr_inventory_add(hr_inventory *inventory, hr_extent extent);
+void hr_inventory_add(hr_inventory *inventory, hr_extent extent, bool jumped);
 void hr_inventory_remove(hr_inventory *inventory, hr_extent extent);
 bool hr_inventory_wants(const hr_inventory *inventory, uint32_t segment);
 uint64_t hr_inventory_disk_bytes(const hr_inventory *inventory);

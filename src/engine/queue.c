@@ -46,6 +46,10 @@ void hr_queue_restore(hr_queue *queue)
         hr_entry *entry = ready_entry_on_disk(queue, g_array_index(ranges, hr_range, i));
         g_queue_push_tail_link(list_of(entry), &entry->link);
     }
+    const GArray *jumped = queue->inventory->jumped;
+    for (unsigned i = 0; i < jumped->len; i++)
+        hr_entry_place(hr_queue_take_chunk(queue, (hr_extent){g_array_index(jumped, hr_range, i)}),
+                       true);
     queue->count = queue->inventory->count;
     queue->bytes = queue->inventory->bytes;
     queue->disk_bytes = hr_inventory_disk_bytes(queue->inventory);

@@ -30,6 +30,7 @@ typedef struct hr_entry {
     int64_t entered_ms;    /* no FlowFile in it entered the flow earlier */
     int64_t not_before_ms;
     unsigned attempts;
+    bool jumped; /* it was born at the front: a part of a batch that was split */
 } hr_entry;
 
 struct hr_queue {

@@ -163,6 +163,7 @@ static void apply_outputs(hr_session *session, hr_changes *changes)
         hr_entry *entry = hr_changes_add_entry(session->node->engine, changes, output->queue,
                                                g_steal_pointer(&output->batch));
         entry->attempts = output->attempts;
+        entry->jumped = output->at_front;
         entry->not_before_ms = output->delay_ms ? now + output->delay_ms : 0;
         hr_entry_place(entry, output->at_front);
     }

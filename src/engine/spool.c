@@ -291,7 +291,7 @@ bool hr_spool_salvage(const hr_spool *spool, hr_inventory *inventory, hr_error *
             if (hr_spool_read(spool, rest, &batch, &extent, error) == HR_SPOOL_UNREADABLE)
                 return false;
             if (batch)
-                hr_inventory_add(inventory, extent);
+                hr_inventory_add(inventory, extent, false);
             hr_batch_unref(batch);
         }
     }

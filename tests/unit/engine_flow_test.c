@@ -215,6 +215,26 @@ static void parallel_sessions_keep_the_order(void **state)
     expect_output(sim, expected);
 }
 
+static void a_split_batch_keeps_its_place_across_crashes(void **state)
+{
+    static const hr_processor_type single = {"Single", TEST_PROCESSOR(HR_ONE_BY_ONE, run_script)};
+    simulation *sim = *state;
+    script = pass_and_yield;
+    g_autoptr(GString) words = g_string_new("0");
+    for (int i = 1; i < 200; i++)
+        g_string_append_printf(words, " %d", i);
+    feed(words->str, NULL);
+    feed("later", NULL);
+    for (int life = 0; life < 6; life++) {
+        if (life > 0)
+            sim_crash(sim, true);
+        feed_open(sim, "    slow: {type: Single, from: feed, yield: 30 ms}\n" STORE("slow"),
+                  (const hr_processor_type *[]){&single, NULL});
+        sim_run_for(sim, 1500);
+    }
+    expect_output(sim, g_string_append(words, " later")->str);
+}
+
 static void now_does_not_run_backwards_across_parallel_sessions(void **state)
 {
     simulation *sim = *state;
@@ -348,6 +368,7 @@ int main(void)
         FEED_TEST(a_full_queue_stops_its_source_while_the_consumer_yields),
         FEED_TEST(full_queues_do_not_deadlock_a_cycle),
         FEED_TEST(parallel_sessions_keep_the_order),
+        FEED_TEST(a_split_batch_keeps_its_place_across_crashes),
         FEED_TEST(now_does_not_run_backwards_across_parallel_sessions),
         FEED_TEST(fan_out_shares_content_and_gives_new_uuids),
         FEED_TEST(a_uuid_survives_routing_and_a_power_cut),
