@@ -102,7 +102,9 @@ def test_a_union_is_refused_by_name(headrace):
 
 def test_text_that_is_not_utf8_is_refused(headrace):
     halves = pa.array([b"\xc3", b"\xa9"]).view(pa.string())
-    orc.write_table(pa.table({"s": pa.ListArray.from_arrays([0, 2], halves)}), headrace.folder / "in.orc")
+    orc.write_table(
+        pa.table({"s": pa.ListArray.from_arrays([0, 2], halves)}), headrace.folder / "in.orc"
+    )
     assert "stripe 1, from row 1: column 's.item': a string is not UTF-8" in refusal(headrace)
 
 
@@ -111,3 +113,17 @@ def test_a_file_cut_short_is_refused(headrace):
     orc.write_table(every_type(without=["time"]), path)
     path.write_bytes(path.read_bytes()[:-100])
     assert "may be cut short" in refusal(headrace)
+
+
+def test_a_csv_lands_with_its_types(headrace):
+    (headrace.folder / "in.csv").write_text("id,name,day\n1,ann,2024-02-29\n-2,bob,\n")
+    headrace.command("convert", "in.csv", "out.orc")
+    assert orc.read_table(headrace.folder / "out.orc").to_pylist() == [
+        {"id": 1, "name": "ann", "day": dt.date(2024, 2, 29)},
+        {"id": -2, "name": "bob", "day": None},
+    ]
+
+
+def test_a_time_of_day_is_refused_by_name(headrace):
+    (headrace.folder / "in.csv").write_text("id,at\n1,12:30:00\n")
+    assert "column 'at' is a time of day" in refusal(headrace, "in.csv")
