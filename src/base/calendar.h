@@ -23,7 +23,7 @@ static inline int64_t hr_floor_divide(int64_t value, int64_t divisor)
 
 static inline int64_t hr_floor_remainder(int64_t value, int64_t divisor)
 {
-    return value - hr_floor_divide(value, divisor) * divisor;
+    return value % divisor + (value % divisor < 0 ? divisor : 0);
 }
 
 typedef struct hr_date {
