@@ -2,7 +2,9 @@
 
 #include "record/schema.h"
 #include "record/text/digits.h"
+#include "record/text/floating.h"
 #include "record/text/infer.h"
+#include "record/text/integers.h"
 #include "record/text/scalar.h"
 
 #include <math.h>
@@ -25,9 +27,8 @@ static char *print_first(const hr_builder *builder)
     return out.data;
 }
 
-static void values_are_read_exactly_or_refused(void **state)
+static void values_are_read_exactly_or_refused(G_GNUC_UNUSED void **state)
 {
-    (void)state;
     const hr_field tiny = {.type = HR_FIELD_INT8}, big = {.type = HR_FIELD_INT64},
                    real = {.type = HR_FIELD_DOUBLE}, single = {.type = HR_FIELD_FLOAT},
                    money = {.type = HR_FIELD_DECIMAL, .precision = 5, .scale = 2},
@@ -125,9 +126,8 @@ static void check_real(double value, bool single)
     assert_true((single ? *(const float *)read : *(const double *)read) == value);
 }
 
-static void reals_are_shortest_and_agree_with_the_c_library(void **state)
+static void reals_are_shortest_and_agree_with_the_c_library(G_GNUC_UNUSED void **state)
 {
-    (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int power = -1074; power <= 1023; power++)
         check_real(ldexp(1, power), false);
@@ -147,9 +147,52 @@ static void reals_are_shortest_and_agree_with_the_c_library(void **state)
     }
 }
 
-static void integers_agree_with_the_c_library(void **state)
+static void only_the_shortest_digits_make_a_double(G_GNUC_UNUSED void **state)
 {
-    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (int i = 0; i < 300000; i++) {
+        hr_digits number = {random_bits(random) % UINT64_C(100000000000000000) >> i % 9,
+                            g_rand_int_range(random, -345, 310)};
+        number.digits += number.digits % 10 == 0;
+        char text[48];
+        snprintf(text, sizeof text, "%" G_GUINT64_FORMAT "e%d", number.digits, number.exponent);
+        double expected = strtod(text, NULL), value;
+        hr_digits again = isfinite(expected) ? hr_shortest_double(expected) : (hr_digits){0};
+        assert_int_equal(hr_is_shortest_double(number, &value),
+                         again.digits == number.digits && again.exponent == number.exponent);
+        assert_true(value == expected);
+    }
+}
+
+static void columns_of_integers_stop_at_the_first_other_cell(G_GNUC_UNUSED void **state)
+{
+    enum {
+        ROWS = 11
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    char texts[ROWS][128] = {{0}};
+    for (int trial = 0; trial < 30000; trial++) {
+        hr_bytes cells[ROWS];
+        const hr_bytes *rows[ROWS];
+        for (size_t i = 0; i < ROWS; i++) {
+            char *text = texts[i] + 32;
+            int64_t value =
+                (int64_t)random_bits(random) >> g_rand_int_range(random, 5 + trial % 50, 64);
+            cells[i] = (hr_bytes){text, (size_t)(hr_format_integer(text, value) - text)};
+            if (g_rand_int_range(random, 0, 12) == 0)
+                text[g_rand_int(random) % cells[i].size] = "0-/:. \xb1"[trial % 7];
+            rows[i] = &cells[i];
+        }
+        int64_t values[ROWS], expected;
+        size_t read = hr_read_integers(rows, ROWS, 0, values), row = 0;
+        for (; row < ROWS && hr_plain_integer(cells[row], &expected); row++)
+            assert_true(row < read && values[row] == expected);
+        assert_int_equal(read, row);
+    }
+}
+
+static void integers_agree_with_the_c_library(G_GNUC_UNUSED void **state)
+{
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     char padded[8 + HR_SCALAR_TEXT_BYTES] = "12345678", *text = padded + 8, expected[32];
     for (int i = 0; i < 100000; i++) {
@@ -174,9 +217,8 @@ static char *describe(hr_guess guess)
     return hr_field_describe(&field);
 }
 
-static void inference_keeps_digits(void **state)
+static void inference_keeps_digits(G_GNUC_UNUSED void **state)
 {
-    (void)state;
     const char *const cases[][3] = {
         {"-1", "42", "bigint"},
         {"1", "007", "string"},
@@ -224,6 +266,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_read_exactly_or_refused),
         cmocka_unit_test(reals_are_shortest_and_agree_with_the_c_library),
+        cmocka_unit_test(only_the_shortest_digits_make_a_double),
+        cmocka_unit_test(columns_of_integers_stop_at_the_first_other_cell),
         cmocka_unit_test(integers_agree_with_the_c_library),
         cmocka_unit_test(inference_keeps_digits),
     };

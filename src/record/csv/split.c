@@ -23,11 +23,17 @@ void hr_csv_splitter_clear(hr_csv_splitter *splitter)
 }
 
 /* Room for all of the window was reserved, so earlier cells stay where they are. */
-static hr_bytes halve_quotes(hr_buffer *unquoted, hr_bytes text)
+static hr_bytes halve_quotes(const scan *self, const uint32_t *open, const uint32_t *close)
 {
+    hr_buffer *unquoted = &self->splitter->unquoted;
     char *start = unquoted->data + unquoted->size, *out = start;
-    for (size_t at = 0; at < text.size; at += 1 + (text.data[at] == '"'))
-        *out++ = text.data[at];
+    size_t from = *open + 1;
+    for (const uint32_t *mark = open + 1; mark <= close; mark++) {
+        if (self->text[*mark] == '"') {
+            out = hr_copy_padded(out, self->text + from, *mark - from);
+            from = *mark++ + 1;
+        }
+    }
     unquoted->size += (size_t)(out - start);
     return (hr_bytes){start, (size_t)(out - start)};
 }
@@ -81,7 +87,7 @@ static outcome take_quoted(scan *self, hr_bytes *cell)
     }
     *cell = (hr_bytes){text + open + 1, *mark - open - 1};
     if (doubled)
-        *cell = halve_quotes(&self->splitter->unquoted, *cell);
+        *cell = halve_quotes(self, self->mark, mark);
     self->mark = mark + 1;
     self->line += lines;
     return TAKEN;

@@ -4,12 +4,12 @@
 #include "record/csv/marks.h"
 #include "record/json/encode.h"
 #include "record/text/digits.h"
+#include "record/text/rows.h"
 #include "record/text/scalar.h"
 
 enum {
     BLOCK_CELLS = 8192,
     BLOCK_ROWS = 512,
-    SHORT_CELL = 32, /* copied whole, which is faster than exactly */
     FLUSH_BYTES = 256 << 10,
 };
 
@@ -25,21 +25,6 @@ typedef struct csv_writer {
     hr_buffer scratch, marks, lines;
 } csv_writer;
 
-static void put_quoted(hr_buffer *out, hr_bytes text)
-{
-    char *start = hr_buffer_reserve(out, 2 * text.size + 2), *at = start;
-    *at++ = '"';
-    for (const char *quote; (quote = memchr(text.data, '"', text.size));) {
-        size_t size = (size_t)(quote + 1 - text.data);
-        at = mempcpy(at, text.data, size);
-        *at++ = '"';
-        text = (hr_bytes){quote + 1, text.size - size};
-    }
-    at = mempcpy(at, text.data, text.size);
-    *at++ = '"';
-    out->size += (size_t)(at - start);
-}
-
 static bool has_any(hr_bytes text, const char *characters)
 {
     for (; *characters; characters++)
@@ -48,53 +33,66 @@ static bool has_any(hr_bytes text, const char *characters)
     return false;
 }
 
-/* Also quotes what a reader might trim, or take for the delimiter of a table with one column. */
-static void put_text(csv_writer *self, hr_bytes text, bool has_marks)
-{
-    if (has_marks || !text.size || (unsigned char)text.data[0] <= ' ' ||
-        (unsigned char)text.data[text.size - 1] <= ' ' ||
-        (self->schema->child_count == 1 && has_any(text, HR_CSV_DELIMITERS)))
-        put_quoted(&self->cells, text);
-    else
-        hr_put_raw(&self->cells, text.data, text.size);
-}
-
 typedef struct block {
     const hr_array *array;
     size_t first, end;
     size_t *ends;
 } block;
 
-static void put_strings(csv_writer *self, block rows)
+/* Beyond what RFC 4180 asks: what a reader might take for a null, trim, or split. */
+static bool wants_quotes(hr_bytes text, const char *suspects)
 {
-    const int32_t *offsets = rows.array->offsets;
-    hr_bytes all = hr_array_bytes(rows.array, rows.first);
-    all.size = (size_t)(offsets[rows.end] - offsets[rows.first]);
-    const uint32_t *mark = hr_csv_marks(all, self->delimiter, &self->marks);
-    for (size_t row = rows.first; row < rows.end; row++) {
-        uint32_t end = (uint32_t)(offsets[row + 1] - offsets[rows.first]);
-        if (!hr_array_is_null(rows.array, row))
-            put_text(self, hr_array_bytes(rows.array, row), *mark < end);
-        while (*mark < end)
-            mark++;
-        *rows.ends++ = self->cells.size;
-    }
+    return !text.size || (unsigned char)text.data[0] <= ' ' ||
+           (unsigned char)text.data[text.size - 1] <= ' ' || has_any(text, suspects);
 }
 
-static void put_encoded(csv_writer *self, size_t column, block rows)
+/* Turns the texts in `scratch`, which end at `rows.ends`, into cells. */
+static void quote(csv_writer *self, block rows, const char *suspects)
 {
-    for (size_t row = rows.first; row < rows.end; row++) {
-        if (!hr_array_is_null(rows.array, row)) {
-            self->scratch.size = 0;
-            if (self->encoders[column])
-                hr_json_encode(self->encoders[column], &self->scratch, rows.array, row);
-            else
-                hr_scalar_append(&self->scratch, &self->schema->children[column], rows.array, row);
-            hr_bytes text = hr_buffer_bytes(&self->scratch);
-            put_text(self, text, has_any(text, (char[]){'"', self->delimiter, 0}));
+    size_t size = self->scratch.size, count = rows.end - rows.first, from = 0;
+    const char *text = hr_buffer_reserve(&self->scratch, HR_TEXT_PADDING) - size;
+    const uint32_t *mark = hr_csv_marks((hr_bytes){text, size}, self->delimiter, &self->marks);
+    char *out = hr_buffer_reserve(&self->cells, 2 * (size + count) + HR_TEXT_PADDING);
+    for (size_t i = 0; i < count; i++) {
+        size_t end = rows.ends[i];
+        bool quoted = *mark < end || (!hr_array_is_null(rows.array, rows.first + i) &&
+                                      wants_quotes((hr_bytes){text + from, end - from}, suspects));
+        *out = '"';
+        out += quoted;
+        for (; *mark < end; mark++) {
+            out = hr_copy_padded(out, text + from, *mark - from);
+            from = *mark;
+            *out = '"';
+            out += text[from] == '"';
         }
-        *rows.ends++ = self->cells.size;
+        out = hr_copy_padded(out, text + from, end - from);
+        from = end;
+        *out = '"';
+        out += quoted;
+        rows.ends[i] = (size_t)(out - self->cells.data);
     }
+    self->cells.size = (size_t)(out - self->cells.data);
+    self->scratch.size = 0;
+}
+
+static void put_texts(csv_writer *self, size_t column, block rows)
+{
+    const hr_field *field = &self->schema->children[column];
+    const int32_t *offsets = rows.array->offsets;
+    if (field->type == HR_FIELD_STRING)
+        hr_put_raw(&self->scratch, hr_array_bytes(rows.array, rows.first).data,
+                   (size_t)(offsets[rows.end] - offsets[rows.first]));
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (field->type == HR_FIELD_BINARY)
+            hr_scalar_append(&self->scratch, field, rows.array, row);
+        else if (field->type > HR_FIELD_BINARY && !hr_array_is_null(rows.array, row))
+            hr_json_encode(self->encoders[column], &self->scratch, rows.array, row);
+        rows.ends[row - rows.first] = field->type == HR_FIELD_STRING
+                                          ? (size_t)(offsets[row + 1] - offsets[rows.first])
+                                          : self->scratch.size;
+    }
+    /* With one column, nothing else shows a reader which delimiter is meant. */
+    quote(self, rows, self->schema->child_count == 1 ? HR_CSV_DELIMITERS : "");
 }
 
 static void put_scalars(csv_writer *self, const hr_field *field, block rows)
@@ -125,19 +123,16 @@ static char *put_null_row(const csv_writer *self, char *out)
 static void weave(csv_writer *self, size_t rows)
 {
     size_t width = self->schema->child_count;
-    hr_buffer_reserve(&self->cells, SHORT_CELL);
-    char *out = hr_buffer_reserve(&self->lines, self->cells.size + rows * (width + 2) + SHORT_CELL);
+    hr_buffer_reserve(&self->cells, HR_TEXT_PADDING);
+    char *out =
+        hr_buffer_reserve(&self->lines, self->cells.size + rows * (width + 2) + HR_TEXT_PADDING);
     const char *cells = self->cells.data, delimiter = self->delimiter;
     for (size_t row = 0; row < rows; row++) {
         char *line = out;
         const size_t *bounds = self->ends + row;
         for (size_t column = 0; column < width; column++, bounds += rows) {
             size_t size = bounds[1] - bounds[0];
-            if (size <= SHORT_CELL)
-                memcpy(out, cells + bounds[0], SHORT_CELL);
-            else
-                memcpy(out, cells + bounds[0], size);
-            out += size;
+            out = hr_copy_padded(out, cells + bounds[0], size);
             *out++ = delimiter;
         }
         if (out == line + width)
@@ -170,10 +165,8 @@ bool hr_csv_write(void *writer, const hr_array *records, hr_error *error)
             block rows = {&records->children[i], first, first + count, self->ends + 1 + i * count};
             if (field->type < HR_FIELD_STRING)
                 put_scalars(self, field, rows);
-            else if (field->type == HR_FIELD_STRING)
-                put_strings(self, rows);
             else
-                put_encoded(self, i, rows);
+                put_texts(self, i, rows);
         }
         weave(self, count);
         if (self->lines.size >= FLUSH_BYTES && !hr_csv_finish(self, error))
@@ -184,14 +177,14 @@ bool hr_csv_write(void *writer, const hr_array *records, hr_error *error)
 
 static void put_header(csv_writer *self)
 {
-    for (size_t i = 0; i < self->schema->child_count; i++) {
-        hr_bytes name = hr_bytes_of(self->schema->children[i].name);
-        put_text(self, name,
-                 has_any(name, HR_CSV_DELIMITERS "\"\r\n=") ||
-                     memchr(name.data, self->delimiter, name.size));
-        self->ends[i + 1] = self->cells.size;
+    size_t width = self->schema->child_count;
+    for (size_t i = 0; i < width; i++) {
+        const char *name = self->schema->children[i].name;
+        hr_put_raw(&self->scratch, name, strlen(name));
+        self->ends[i + 1] = self->scratch.size;
     }
-    if (self->schema->child_count)
+    quote(self, (block){&(hr_array){width}, 0, width, self->ends + 1}, HR_CSV_DELIMITERS);
+    if (width)
         weave(self, 1);
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "record/schema.h"
 #include "record/text/digits.h"
+#include "record/text/integers.h"
 #include "record/text/rows.h"
 #include "record/text/scalar.h"
 
@@ -64,17 +65,22 @@ typedef size_t add_run(hr_builder *builder, const hr_bytes *const *rows, size_t 
 static size_t add_integers(hr_builder *builder, const hr_bytes *const *rows, size_t count,
                            size_t index)
 {
-    size_t width = hr_field_width(builder->field->type), row = 0;
-    uint64_t half = UINT64_C(1) << (8 * width - 1), most = half - 1 + half;
-    char *out = hr_buffer_reserve(&builder->values, (count + 1) * sizeof(int64_t));
-    for (int64_t value; row < count; row++, out += width) {
-        hr_bytes cell = rows[row][index];
-        if (!cell.data || !hr_plain_integer(cell, &value) || (uint64_t)value + half > most)
-            break;
-        memcpy(out, &value, sizeof value);
-    }
-    builder->values.size += row * width;
-    builder->length += row;
+    int64_t *values = (int64_t *)hr_buffer_reserve(&builder->values, count * sizeof *values);
+    size_t read = hr_read_integers(rows, count, index, values);
+    builder->values.size += read * sizeof *values;
+    builder->length += read;
+    return read;
+}
+
+static size_t add_narrow_integers(hr_builder *builder, const hr_bytes *const *rows, size_t count,
+                                  size_t index)
+{
+    int64_t limit = INT64_C(1) << (8 * hr_field_width(builder->field->type) - 1), value;
+    size_t row = 0;
+    for (; row < count && rows[row][index].data && hr_plain_integer(rows[row][index], &value) &&
+           value >= -limit && value < limit;
+         row++)
+        hr_builder_add_integer(builder, value);
     return row;
 }
 
@@ -86,10 +92,7 @@ static size_t add_strings(hr_builder *builder, const hr_bytes *const *rows, size
     for (; row < count && rows[row][index].data; row++) {
         hr_bytes cell = rows[row][index];
         char *out = hr_buffer_reserve(&builder->values, cell.size + HR_TEXT_PADDING);
-        if (cell.size <= HR_TEXT_PADDING)
-            memcpy(out, cell.data, HR_TEXT_PADDING);
-        else
-            memcpy(out, cell.data, cell.size);
+        hr_copy_padded(out, cell.data, cell.size);
         builder->values.size += cell.size;
         ends[row] = (int32_t)builder->values.size;
     }
@@ -104,7 +107,7 @@ size_t hr_cells_add(const hr_text_column *column, hr_builder *builder, const hr_
     hr_field_type type = builder->field->type;
     add_run *run = NULL;
     if (type >= HR_FIELD_INT8 && type <= HR_FIELD_INT64)
-        run = add_integers;
+        run = type == HR_FIELD_INT64 ? add_integers : add_narrow_integers;
     else if (type == HR_FIELD_STRING && (column->given || column->guess.kind != HR_GUESS_NOTHING))
         run = add_strings;
     for (size_t row = 0;; row++) {

@@ -3,6 +3,7 @@
 #include "record/text/floating.h"
 
 #include <glib.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,8 +130,9 @@ hr_digits hr_shortest_float(float value)
     return shortest(bits, 23, 127);
 }
 
-/* Fails for a subnormal or huge result, and where the table's rounding could decide it. */
-static bool estimate(hr_digits number, double *value)
+/* Fails for a subnormal or huge result, and where the table's rounding could decide it. Sets
+ * `above` to about how far the number is above the double, in steps between doubles. */
+static inline bool estimate(hr_digits number, double *value, double *above)
 {
     if (!number.digits || number.exponent < LEAST_POWER || number.exponent > GREATEST_POWER)
         return false;
@@ -146,17 +148,43 @@ static bool estimate(hr_digits number, double *value)
     /* The significand's first bit, and any carry out of it, add to the exponent. */
     uint64_t bits = ((uint64_t)(biased - 1) << 52) + (uint64_t)(product >> 75) + (dropped > half);
     memcpy(value, &bits, sizeof bits);
+    *above = (double)(int64_t)(uint64_t)(dropped >> 11) * 0x1p-64;
     return true;
 }
 
 double hr_nearest_double(hr_digits number)
 {
     double value;
-    if (estimate(number, &value))
+    if (estimate(number, &value, &(double){0}))
         return value;
     if (!number.digits)
         return 0;
     char text[40];
     snprintf(text, sizeof text, "%" G_GUINT64_FORMAT "e%d", number.digits, number.exponent);
     return strtod(text, NULL);
+}
+
+bool hr_is_shortest_double(hr_digits number, double *value)
+{
+    double above;
+    if (!estimate(number, value, &above)) {
+        *value = hr_nearest_double(number);
+    } else if (number.digits < UINT64_C(1000000000000000)) {
+        return isfinite(*value); /* any 15 digits survive */
+    } else {
+        /* It is, if it is the nearest of its length and both shorter neighbours are more than half
+         * a step from the double. A margin leaves the close calls to the exact method. */
+        uint64_t bits;
+        memcpy(&bits, value, sizeof bits);
+        int64_t fraction = (int64_t)(bits & ((UINT64_C(1) << 52) - 1));
+        double unit = (0x1p52 + (double)fraction) / (double)number.digits;
+        double last = (double)(int)(number.digits % 10);
+        if ((fraction != 0) & (fabs(above) < 0.4999 * unit) & (last * unit - above > 0.5001) &
+            ((10 - last) * unit + above > 0.5001))
+            return true;
+    }
+    if (!isfinite(*value))
+        return false;
+    hr_digits again = hr_shortest_double(*value);
+    return again.digits == number.digits && again.exponent == number.exponent;
 }

@@ -15,3 +15,5 @@ hr_digits hr_shortest_double(double value);
 hr_digits hr_shortest_float(float value);
 /* Correctly rounded; infinite if too large. */
 double hr_nearest_double(hr_digits number);
+/* The same, and whether hr_shortest_double() gives back `number`, which does not end in a zero. */
+bool hr_is_shortest_double(hr_digits number, double *value);

@@ -42,6 +42,17 @@ static bool is_integer(const hr_numeral *number)
            value == (int64_t)value;
 }
 
+static bool is_padded(const hr_numeral *number)
+{
+    hr_bytes fraction = number->fraction;
+    return !number->scientific && fraction.size > 1 && fraction.data[fraction.size - 1] == '0';
+}
+
+static bool is_double(const hr_numeral *number, double *value)
+{
+    return number->whole.size <= PLAIN_DOUBLE_DIGITS && hr_numeral_to_shortest(number, value);
+}
+
 /* Sets `value` unless the guess is NOT_DOUBLE. */
 static hr_guess guess_numeral(const hr_numeral *number, bool typed, double *value)
 {
@@ -51,11 +62,11 @@ static hr_guess guess_numeral(const hr_numeral *number, bool typed, double *valu
     unsigned traits = (typed ? 0 : UNTYPED) | (typed || !number->special ? NUMERIC : 0);
     if (!is_integer(number))
         traits |= NOT_INTEGER;
-    if (!hr_numeral_to_shortest(number, value) || whole > PLAIN_DOUBLE_DIGITS)
+    if (!is_double(number, value))
         traits |= NOT_DOUBLE;
     if (number->special || number->scientific)
         traits |= NOT_DECIMAL;
-    else if (scale > 1 && number->fraction.data[scale - 1] == '0')
+    if (is_padded(number))
         traits |= PADDED;
     if (whole == 1 && number->whole.data[0] == '0')
         whole = 0;
@@ -64,10 +75,15 @@ static hr_guess guess_numeral(const hr_numeral *number, bool typed, double *valu
 }
 
 /* 12:30 may be minutes and seconds, and a timestamp cannot keep the offset in 12:30+02:00. */
+static bool is_usual_moment(const hr_moment *moment)
+{
+    return !moment->expanded_year && !moment->offset_seconds &&
+           (moment->type != HR_FIELD_TIME || moment->has_seconds);
+}
+
 static hr_guess guess_moment(const hr_moment *moment)
 {
-    if (moment->expanded_year || moment->offset_seconds ||
-        (moment->type == HR_FIELD_TIME && !moment->has_seconds))
+    if (!is_usual_moment(moment))
         return any_string;
     if (moment->type == HR_FIELD_DATE)
         return (hr_guess){HR_GUESS_DATE};
@@ -88,8 +104,7 @@ hr_guess hr_guess_of(hr_bytes text)
         return guess_numeral(&number, false, &(double){0});
     if (hr_moment_scan(text, &moment))
         return guess_moment(&moment);
-    if ((text.size == 4 && g_ascii_strncasecmp(text.data, "true", 4) == 0) ||
-        (text.size == 5 && g_ascii_strncasecmp(text.data, "false", 5) == 0))
+    if (hr_scan_boolean(text, &(bool){false}))
         return (hr_guess){HR_GUESS_BOOLEAN};
     return any_string;
 }
@@ -161,6 +176,18 @@ static inline bool admits(hr_guess guess, const hr_field *field, hr_guess value)
            wider.scale == field->scale;
 }
 
+/* Settles most doubles and decimals with less work than widening takes. */
+static inline bool plainly_fits(const hr_numeral *number, const hr_field *field, double *value)
+{
+    if (!is_usual(number))
+        return false;
+    if (field->type == HR_FIELD_DOUBLE)
+        return !is_padded(number) && is_double(number, value);
+    return field->type == HR_FIELD_DECIMAL && !number->special && !number->scientific &&
+           number->fraction.size == field->scale &&
+           number->whole.size + field->scale <= field->precision;
+}
+
 static bool parse_number(hr_guess guess, hr_builder *builder, hr_bytes text, bool typed)
 {
     const hr_field *field = builder->field;
@@ -168,7 +195,8 @@ static bool parse_number(hr_guess guess, hr_builder *builder, hr_bytes text, boo
     double real = 0;
     hr_decimal exact;
     if (!hr_numeral_scan(text, &number) ||
-        !admits(guess, field, guess_numeral(&number, typed, &real)))
+        !(plainly_fits(&number, field, &real) ||
+          admits(guess, field, guess_numeral(&number, typed, &real))))
         return false;
     if (field->type == HR_FIELD_DOUBLE)
         hr_builder_add_fixed(builder, &real, sizeof real);
@@ -193,8 +221,8 @@ static bool parse(hr_guess guess, hr_builder *builder, hr_bytes text, bool typed
         return parse_number(guess, builder, text, typed);
     hr_moment moment;
     int64_t value;
-    if (!hr_moment_scan(text, &moment) || !admits(guess, field, guess_moment(&moment)) ||
-        !hr_moment_to_field(&moment, field, &value))
+    if (!hr_moment_scan(text, &moment) || !is_usual_moment(&moment) || moment.type != field->type ||
+        moment.fraction_digits > field->scale || !hr_moment_to_field(&moment, field, &value))
         return false;
     hr_builder_add_integer(builder, value);
     return true;

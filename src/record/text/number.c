@@ -23,17 +23,31 @@ static bool is_digit(char c)
 static inline hr_bytes take_digits(const char **cursor, const char *end, uint64_t *sum)
 {
     const char *start = *cursor, *at = start;
-    for (uint64_t word; end - at >= 8; at += 8) {
-        memcpy(&word, at, sizeof word);
-        int64_t eight = hr_eight_digits(word);
-        if (eight < 0)
-            break;
-        *sum = *sum * 100000000 + (uint64_t)eight;
-    }
     for (; at < end && is_digit(*at); at++)
         *sum = *sum * 10 + (uint64_t)(*at - '0');
     *cursor = at;
     return (hr_bytes){start, (size_t)(at - start)};
+}
+
+/* The same, faster for a long run that ends the text. */
+static inline hr_bytes take_last_digits(const char **cursor, const char *end, uint64_t *sum)
+{
+    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    const char *start = *cursor;
+    size_t size = (size_t)(end - start);
+    if (size <= 8 || size > 24)
+        return take_digits(cursor, end, sum);
+    size_t full = (size - 1) / 8 * 8;
+    int64_t first = hr_digits_before(start + 8, 8), last = hr_digits_before(end, size - full);
+    int64_t second = size > 16 ? hr_digits_before(start + 16, 8) : 0;
+    if ((first | second | last) < 0)
+        return take_digits(cursor, end, sum);
+    *sum = *sum * tens[8] + (uint64_t)first;
+    if (size > 16)
+        *sum = *sum * tens[8] + (uint64_t)second;
+    *sum = *sum * tens[size - full] + (uint64_t)last;
+    *cursor = end;
+    return (hr_bytes){start, size};
 }
 
 static char digit_at(const hr_numeral *number, size_t index)
@@ -100,7 +114,7 @@ bool hr_numeral_scan(hr_bytes text, hr_numeral *number)
     number->whole = take_digits(&at, end, &sum);
     number->point = at < end && *at == '.';
     at += number->point;
-    number->fraction = number->point ? take_digits(&at, end, &sum) : (hr_bytes){at, 0};
+    number->fraction = number->point ? take_last_digits(&at, end, &sum) : (hr_bytes){at, 0};
     if (!number->whole.size && !number->fraction.size)
         return !number->point && scan_special(at, (size_t)(end - at), number);
     if (at < end && !scan_exponent(at, end, number))
@@ -130,11 +144,10 @@ bool hr_numeral_to_shortest(const hr_numeral *number, double *value)
     *value = number->value;
     if (number->special || number->count > DBL_DECIMAL_DIG)
         return number->special;
-    double size = hr_nearest_double((hr_digits){(uint64_t)number->digits, number->exponent});
-    *value = number->negative ? -size : size;
-    if (number->count <= DBL_DIG && isnormal(size))
-        return true;
-    return isfinite(size) && has_digits(number, hr_shortest_double(size));
+    bool shortest =
+        hr_is_shortest_double((hr_digits){(uint64_t)number->digits, number->exponent}, value);
+    *value = copysign(*value, 0.5 - number->negative);
+    return shortest;
 }
 
 /* The size of a number of at most HR_MAX_DECIMAL_DIGITS, with no point for a locale to mistake. */

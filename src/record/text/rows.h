@@ -53,6 +53,16 @@ static inline void hr_rows_add(hr_rows *rows, hr_row row)
     hr_put_raw(&rows->rows, &row, sizeof row);
 }
 
+/* mempcpy() that is faster for going up to HR_TEXT_PADDING bytes too far, on both sides. */
+static inline char *hr_copy_padded(char *out, const char *text, size_t size)
+{
+    size_t at = 0;
+    do
+        memcpy(out + at, text + at, HR_TEXT_PADDING);
+    while ((at += HR_TEXT_PADDING) < size);
+    return out + size;
+}
+
 static inline bool hr_is_blank(char c)
 {
     return c == ' ' || c == '\t';

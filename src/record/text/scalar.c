@@ -48,11 +48,22 @@ void hr_scalar_append(hr_buffer *out, const hr_field *field, const hr_array *arr
         append_base64(out, bytes);
 }
 
+bool hr_scan_boolean(hr_bytes text, bool *value)
+{
+    if (text.size != 4 && text.size != 5)
+        return false;
+    *value = text.size == 4;
+    uint32_t last;
+    memcpy(&last, text.data + text.size - 4, sizeof last);
+    last |= 0x20202020; /* lower case */
+    return memcmp(&last, &"alsetrue"[*value ? 4 : 0], 4) == 0 &&
+           (*text.data | 0x20) == "ft"[*value];
+}
+
 static bool parse_boolean(hr_builder *builder, hr_bytes text)
 {
-    bool value = text.size == 4;
-    if ((!value && text.size != 5) ||
-        g_ascii_strncasecmp(text.data, value ? "true" : "false", text.size) != 0)
+    bool value;
+    if (!hr_scan_boolean(text, &value))
         return false;
     hr_builder_add_boolean(builder, value);
     return true;

@@ -21,6 +21,9 @@ char *hr_format_scalar(char *out, const hr_field *field, const hr_array *array, 
 /* The same, and also a string as it is and binary as base64. Nothing is quoted or escaped. */
 void hr_scalar_append(hr_buffer *out, const hr_field *field, const hr_array *array, size_t row);
 
+/* true or false, in any case. */
+bool hr_scan_boolean(hr_bytes text, bool *value);
+
 /* Adds the value that `text` spells, or adds nothing and returns false if the builder's field
  * cannot hold it exactly. Spelling is free (007, +7, 7.0 and 0.7e1 are all the integer 7; a blank
  * may stand for the T), but nothing is rounded: a double or float must give back the digits that

@@ -30,6 +30,22 @@ static bool adds_nothing(const hr_survey *survey, hr_bytes cell)
            cell.size <= MIN(guess.whole_digits, 15) && hr_plain_integer(cell, &(int64_t){0});
 }
 
+/* Saves respelling what is already plain, if the readings cannot differ on it. */
+static bool add_plain(hr_survey *survey, hr_bytes cell)
+{
+    hr_guess *guesses = survey->guesses;
+    bool second_lost = guesses[1].kind == HR_GUESS_STRING;
+    if (guesses[0].kind == HR_GUESS_STRING)
+        return false;
+    hr_guess guess = hr_guess_of(cell);
+    if (guess.kind == HR_GUESS_STRING ||
+        (guess.kind == HR_GUESS_NUMBER && !second_lost && memchr(cell.data, '.', cell.size)))
+        return false;
+    guesses[0] = hr_guess_widen(guesses[0], guess);
+    guesses[1] = hr_guess_widen(guesses[1], guess);
+    return true;
+}
+
 static void note_example(hr_survey *survey, hr_bytes cell, uint64_t line)
 {
     if (survey->example_line)
@@ -43,6 +59,8 @@ void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line)
     hr_survey *survey = &column->survey;
     cell = hr_trim_blanks(cell);
     if (!cell.size || adds_nothing(survey, cell))
+        return;
+    if (!column->given && add_plain(survey, cell))
         return;
     hr_respelled spelled[2];
     bool sensible[2] = {false, false};
