@@ -174,7 +174,7 @@ static bool take_row(scan *self, hr_rows *rows)
     bool blank = is_blank_row(text, splitter->delimiter);
     if (splitter->keep_blank_rows || !blank) {
         rows->cells.size += (size_t)(cells - first) * sizeof *first;
-        hr_rows_add(rows, (hr_row){text, line, self->problem, .blank = blank});
+        hr_rows_add(rows, text, line, self->problem, (size_t)(cells - first))->blank = blank;
     }
     return true;
 }
@@ -203,10 +203,12 @@ bool hr_csv_split(hr_csv_splitter *splitter, hr_text_source *source, size_t size
                      .mark = hr_csv_marks(text, splitter->delimiter, &splitter->marks),
                      .line = hr_text_line(source)};
         size_t taken = 0;
+        uint64_t line = pass.line;
         while (taken < MIN(text.size, size) && !is_wasteful(splitter) && take_row(&pass, rows)) {
-            hr_text_advance(source, pass.at - taken, pass.line - hr_text_line(source));
             taken = pass.at;
+            line = pass.line;
         }
+        hr_text_advance(source, taken, line - hr_text_line(source));
         splitter->passed_bytes += taken;
         *ended = pass.last && taken == text.size;
         if (taken || *ended)

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,6 +19,8 @@ enum {
 };
 
 static uint128 powers[GREATEST_POWER - LEAST_POWER + 1]; /* rounded down, top bit set */
+
+static atomic_bool powers_filled;
 
 static uint128 leading_bits(const uint64_t *limbs)
 {
@@ -48,12 +51,14 @@ static void fill_powers(void)
         }
         powers[power - LEAST_POWER] = leading_bits(falling);
     }
+    powers_filled = true;
 }
 
-static uint128 power_of_ten(int power)
+static inline uint128 power_of_ten(int power)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_powers);
+    if (G_UNLIKELY(!powers_filled))
+        pthread_once(&once, fill_powers);
     return powers[power - LEAST_POWER];
 }
 
@@ -76,7 +81,7 @@ static uint64_t multiply_to_odd(uint128 power, uint64_t by)
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
-static hr_digits without_zeros(uint64_t digits, int exponent)
+static inline hr_digits without_zeros(uint64_t digits, int exponent)
 {
     for (; digits % 10000 == 0; digits /= 10000)
         exponent += 4;
@@ -139,8 +144,8 @@ static inline bool estimate(hr_digits number, double *value, double *above)
     int zeros = __builtin_clzll(number.digits);
     uint128 product = multiply(power_of_ten(number.exponent), number.digits << zeros);
     int top = (int)(product >> 127);
-    product <<= 1 - top;
-    const uint128 half = (uint128)1 << 74; /* of the last of 53 bits */
+    product += product & ((uint128)top - 1); /* doubled, unless its top bit is set */
+    const uint128 half = (uint128)1 << 74;   /* of the last of 53 bits */
     uint128 dropped = product & (2 * half - 1);
     int biased = bits_of_power(number.exponent) + 63 - zeros + top + 1023;
     if ((dropped <= half && dropped + 4 >= half) || biased < 1 || biased > 2046)
@@ -166,18 +171,25 @@ double hr_nearest_double(hr_digits number)
 
 bool hr_is_shortest_double(hr_digits number, double *value)
 {
+    static const double tens[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    bool survives = number.digits < UINT64_C(1000000000000000); /* as any 15 digits do */
+    if (survives && (unsigned)-number.exponent < G_N_ELEMENTS(tens)) {
+        *value = (double)(int64_t)number.digits / tens[-number.exponent]; /* of exact operands */
+        return true;
+    }
     double above;
     if (!estimate(number, value, &above)) {
         *value = hr_nearest_double(number);
-    } else if (number.digits < UINT64_C(1000000000000000)) {
-        return isfinite(*value); /* any 15 digits survive */
+    } else if (survives) {
+        return isfinite(*value);
     } else {
         /* It is, if it is the nearest of its length and both shorter neighbours are more than half
          * a step from the double. A margin leaves the close calls to the exact method. */
         uint64_t bits;
         memcpy(&bits, value, sizeof bits);
         int64_t fraction = (int64_t)(bits & ((UINT64_C(1) << 52) - 1));
-        double unit = (0x1p52 + (double)fraction) / (double)number.digits;
+        double unit = (0x1p52 + (double)fraction) / (double)(int64_t)number.digits;
         double last = (double)(int)(number.digits % 10);
         if ((fraction != 0) & (fabs(above) < 0.4999 * unit) & (last * unit - above > 0.5001) &
             ((10 - last) * unit + above > 0.5001))

@@ -15,5 +15,6 @@ hr_digits hr_shortest_double(double value);
 hr_digits hr_shortest_float(float value);
 /* Correctly rounded; infinite if too large. */
 double hr_nearest_double(hr_digits number);
-/* The same, and whether hr_shortest_double() gives back `number`, which does not end in a zero. */
+/* The same, and whether hr_shortest_double() gives back `number`, which has at most 17 digits and
+ * does not end in a zero. */
 bool hr_is_shortest_double(hr_digits number, double *value);

@@ -24,7 +24,7 @@ enum {
 static const hr_guess any_string = {HR_GUESS_STRING};
 
 /* As a program prints a number. Others are likely to be codes: 007, +44, 5., 12e345. */
-static bool is_usual(const hr_numeral *number)
+static inline bool is_usual(const hr_numeral *number)
 {
     if (number->plus || number->special)
         return !number->plus;
@@ -42,13 +42,13 @@ static bool is_integer(const hr_numeral *number)
            value == (int64_t)value;
 }
 
-static bool is_padded(const hr_numeral *number)
+static inline bool is_padded(const hr_numeral *number)
 {
     hr_bytes fraction = number->fraction;
     return !number->scientific && fraction.size > 1 && fraction.data[fraction.size - 1] == '0';
 }
 
-static bool is_double(const hr_numeral *number, double *value)
+static inline bool is_double(const hr_numeral *number, double *value)
 {
     return number->whole.size <= PLAIN_DOUBLE_DIGITS && hr_numeral_to_shortest(number, value);
 }
@@ -75,7 +75,7 @@ static hr_guess guess_numeral(const hr_numeral *number, bool typed, double *valu
 }
 
 /* 12:30 may be minutes and seconds, and a timestamp cannot keep the offset in 12:30+02:00. */
-static bool is_usual_moment(const hr_moment *moment)
+static inline bool is_usual_moment(const hr_moment *moment)
 {
     return !moment->expanded_year && !moment->offset_seconds &&
            (moment->type != HR_FIELD_TIME || moment->has_seconds);

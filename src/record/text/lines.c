@@ -14,7 +14,8 @@ bool hr_split_lines(hr_line_splitter *split, void *owner, hr_text_source *source
         hr_bytes line = hr_text_take_line(&text);
         const char *problem = hr_trim_blanks(line).size ? split(owner, line, &rows->cells) : NULL;
         if (problem || rows->cells.size > cells)
-            hr_rows_add(rows, (hr_row){line, hr_text_line(source), problem});
+            hr_rows_add(rows, line, hr_text_line(source), problem,
+                        (rows->cells.size - cells) / sizeof(hr_bytes));
         hr_text_advance(source, before - text.size, 1);
         taken += before - text.size;
     }

@@ -14,11 +14,12 @@ typedef struct cursor {
     const char *at, *end;
 } cursor;
 
-static bool skip(cursor *text, char c)
+static inline bool skip(cursor *text, char c)
 {
-    bool found = text->at < text->end && *text->at == c;
-    text->at += found;
-    return found;
+    if (text->at == text->end || *text->at != c)
+        return false;
+    text->at++;
+    return true;
 }
 
 /* Takes two digits that make at most `most`. */
@@ -33,17 +34,20 @@ static inline bool take_pair(cursor *text, int most, int *value)
 }
 
 /* Takes up to nine digits, and returns how many. */
-static int take_number(cursor *text, int *value)
+static inline int take_number(cursor *text, int *value)
 {
-    int count = 0;
-    for (*value = 0; count < 9 && text->at < text->end && *text->at >= '0' && *text->at <= '9';
-         count++)
-        *value = *value * 10 + (*text->at++ - '0');
-    return count;
+    const char *start = text->at, *at = start, *end = start + MIN(text->end - start, 9);
+    int sum = 0;
+    for (; at < end && *at >= '0' && *at <= '9'; at++)
+        sum = sum * 10 + (*at - '0');
+    *value = sum;
+    text->at = at;
+    return (int)(at - start);
 }
 
 static bool take_date(cursor *text, hr_moment *moment)
 {
+    static const int sure_days[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     hr_date date;
     bool negative = skip(text, '-');
     moment->expanded_year = negative || skip(text, '+');
@@ -53,7 +57,7 @@ static bool take_date(cursor *text, hr_moment *moment)
         return false;
     date.year = negative ? -date.year : date.year;
     if (!date.month || !date.day ||
-        (date.day > 28 && date.day > hr_days_in_month(date.year, date.month)))
+        (date.day > sure_days[date.month] && date.day > hr_days_in_month(date.year, date.month)))
         return false;
     moment->days = hr_days_from_date(date);
     return true;
@@ -135,7 +139,7 @@ static char *put_pair(char *out, char before, unsigned value)
     return out + 3;
 }
 
-static char *put_at_least(char *out, uint64_t value, unsigned digits)
+static inline char *put_at_least(char *out, uint64_t value, unsigned digits)
 {
     return value < (uint64_t)tens[digits] ? hr_put_padded(out, value, digits)
                                           : hr_put_unsigned(out, value);

@@ -61,13 +61,14 @@ static void find_significant_digits(hr_numeral *number, uint64_t sum)
     size_t written = number->whole.size + number->fraction.size, first = 0, end = written;
     while (first < end && digit_at(number, first) == '0')
         first++;
-    for (; end > first && digit_at(number, end - 1) == '0'; end--)
+    bool fits_word = written - first <= WORD_DIGITS;
+    for (; end > first && (fits_word ? sum % 10 == 0 : digit_at(number, end - 1) == '0'); end--)
         sum /= 10;
     number->count = (int)(end - first);
     number->exponent += (int)(written - end) - (int)number->fraction.size;
     if (!number->count)
         number->exponent = 0;
-    if (written - first <= WORD_DIGITS)
+    if (fits_word)
         number->digits = sum;
     else if (number->count <= HR_MAX_DECIMAL_DIGITS)
         for (size_t i = first; i < end; i++)
@@ -146,7 +147,8 @@ bool hr_numeral_to_shortest(const hr_numeral *number, double *value)
         return number->special;
     bool shortest =
         hr_is_shortest_double((hr_digits){(uint64_t)number->digits, number->exponent}, value);
-    *value = copysign(*value, 0.5 - number->negative);
+    if (number->negative)
+        *value = -*value;
     return shortest;
 }
 

@@ -44,13 +44,15 @@ static inline void hr_rows_clear(hr_rows *rows)
     hr_buffer_clear(&rows->cells);
 }
 
-/* Adds a row of the cells that were put since the row before it. */
-static inline void hr_rows_add(hr_rows *rows, hr_row row)
+/* Adds a row of the last `cell_count` cells. */
+static inline hr_row *hr_rows_add(hr_rows *rows, hr_bytes text, uint64_t line, const char *problem,
+                                  size_t cell_count)
 {
-    const hr_row *last = rows->rows.size ? hr_rows_at(rows, hr_rows_count(rows) - 1) : NULL;
-    row.first_cell = last ? last->first_cell + last->cell_count : 0;
-    row.cell_count = rows->cells.size / sizeof(hr_bytes) - row.first_cell;
-    hr_put_raw(&rows->rows, &row, sizeof row);
+    hr_row *row = (hr_row *)hr_buffer_reserve(&rows->rows, sizeof *row);
+    rows->rows.size += sizeof *row;
+    *row =
+        (hr_row){text, line, problem, rows->cells.size / sizeof(hr_bytes) - cell_count, cell_count};
+    return row;
 }
 
 /* mempcpy() that is faster for going up to HR_TEXT_PADDING bytes too far, on both sides. */

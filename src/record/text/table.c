@@ -59,8 +59,9 @@ static bool next_rows(table *self, hr_error *error)
     if (!count)
         return true;
     hr_row *first = hr_rows_at(&self->rows, 0), *last = first + count - 1;
-    bool valid = hr_is_utf8((hr_bytes){
-        first->text.data, (size_t)(last->text.data - first->text.data) + last->text.size});
+    hr_bytes all = {first->text.data,
+                    (size_t)(last->text.data - first->text.data) + last->text.size};
+    bool valid = hr_is_ascii(all) || hr_is_utf8(all);
     hr_row *kept = first;
     for (hr_row *row = first; row <= last; row++) {
         if (row->blank && !(self->only_text && row->cell_count == self->width))
@@ -70,7 +71,8 @@ static bool next_rows(table *self, hr_error *error)
                            "windows-1252";
         if (!row->problem && row->cell_count != self->width)
             check_width(self, row);
-        *kept++ = *row;
+        if (kept++ != row)
+            kept[-1] = *row;
     }
     self->rows.rows.size = (size_t)(kept - first) * sizeof *kept;
     return true;
