@@ -78,6 +78,17 @@ static void untidy_files_read_as_clean_ones(G_GNUC_UNUSED void **state)
                     "a,b\n\"\"\"x\"\" y\",\"5\"\"\"\n");
 }
 
+static void rows_of_nulls_are_told_from_blank_rows(G_GNUC_UNUSED void **state)
+{
+    const char *const kept[] = {"a,b\nx,y\n,\n", "a,b\n1,\n,2\n,\n", "\"a\",\"b\"\n1,2\n,\n",
+                                "a,b\n1,2\n\"\",\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
+        g_autofree char *rows = outcome(&hr_csv_format, kept[i], (hr_read_options){0});
+        assert_contains(rows, " a=null b=null\n");
+    }
+    assert_reads_as(&hr_csv_format, "a,b\n1,\n,\n", (hr_read_options){0}, "a,b\n1,\n");
+}
+
 static void doubts_name_the_option_that_settles_them(G_GNUC_UNUSED void **state)
 {
     const struct {
@@ -178,6 +189,7 @@ int main(void)
         cmocka_unit_test(damage_is_survived),
         cmocka_unit_test(vectors_find_what_the_portable_path_does),
         cmocka_unit_test(untidy_files_read_as_clean_ones),
+        cmocka_unit_test(rows_of_nulls_are_told_from_blank_rows),
         cmocka_unit_test(doubts_name_the_option_that_settles_them),
         cmocka_unit_test(bad_rows_are_set_aside_and_the_rest_go_on),
         cmocka_unit_test(late_values_widen_or_settle_the_schema),

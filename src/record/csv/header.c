@@ -81,16 +81,16 @@ static size_t used_width(const hr_rows *rows, size_t width)
 }
 
 /* A title is sparse, or of another width than the table. Returns the first row that is neither,
- * and sets `lone` if none above it has more than one cell filled. */
-static size_t first_full_row(const hr_rows *rows, size_t width, size_t used, bool *lone)
+ * and sets `fullest` to the most cells that any above it fills. */
+static size_t first_full_row(const hr_rows *rows, size_t width, size_t used, size_t *fullest)
 {
-    *lone = true;
+    *fullest = 0;
     for (size_t i = 0; i < MIN(hr_rows_count(rows), MOST_TITLE_ROWS); i++) {
         size_t filled = contents_of(rows, i).filled;
         bool labelled_rows = filled + 1 == used && !cell_at(rows, i, 0).size && used == width;
         if (hr_rows_at(rows, i)->cell_count == width && (filled * 2 > used || labelled_rows))
             return i;
-        *lone &= filled <= 1;
+        *fullest = MAX(*fullest, filled);
     }
     return 0;
 }
@@ -99,12 +99,15 @@ static bool skip_title(const hr_rows *rows, const hr_read_options *options, size
                        hr_error *error)
 {
     size_t alike, width = hr_csv_usual_width(rows, 0, &alike), used = used_width(rows, width);
-    bool lone;
-    size_t full = first_full_row(rows, width, used, &lone);
+    size_t fullest;
+    size_t full = first_full_row(rows, width, used, &fullest);
     if (!full || (options->schema && names_a_field(rows, 0, options->schema)))
         return true;
     const hr_row *row = hr_rows_at(rows, full);
     bool apart = row->line > row[-1].line + 1, wordy = !contents_of(rows, full).typed;
+    bool lone = fullest <= 1;
+    if (fullest > used && !apart)
+        return true; /* more likely a header above rows that are too short */
     if (is_surely_header(rows, full, options->schema) || (wordy && (apart || (lone && used > 2))))
         *index = full;
     else if (wordy && lone && !options->header)

@@ -67,6 +67,9 @@ static bool find_table(hr_table_layout *layout, const hr_read_options *options, 
     layout->first_line = layout->headless ? first->line : line_after(first);
     layout->comma_separated = splitter->delimiter == ',';
     splitter->spaced = !layout->headless && is_spaced(first, splitter->delimiter);
+    /* A spreadsheet quotes only what it must, and pyarrow, R and others every name. */
+    layout->exported =
+        index == 0 && first->text.data[0] == '"' && first->text.data[first->text.size - 1] == '"';
     splitter->keep_blank_rows = true;
     return hr_table_layout_name(layout, &rows, first, error);
 }

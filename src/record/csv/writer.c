@@ -20,6 +20,8 @@ typedef struct csv_writer {
     hr_json_encoder **encoders; /* for the nested columns */
     size_t marker;              /* the column that shows a row of nulls is not a blank row */
 
+    bool has_header;
+
     hr_buffer cells; /* the block's, one after another */
     size_t *ends;    /* a zero, then where each ends */
     hr_buffer scratch, marks, lines;
@@ -39,10 +41,11 @@ typedef struct block {
     size_t *ends;
 } block;
 
-/* Beyond what RFC 4180 asks: what a reader might take for a null, trim, or split. */
+/* Beyond what RFC 4180 asks: what a reader might take for a null, trim, or split. With
+ * `suspects` NULL, everything. */
 static bool wants_quotes(hr_bytes text, const char *suspects)
 {
-    return !text.size || (unsigned char)text.data[0] <= ' ' ||
+    return !suspects || !text.size || (unsigned char)text.data[0] <= ' ' ||
            (unsigned char)text.data[text.size - 1] <= ' ' || has_any(text, suspects);
 }
 
@@ -109,7 +112,7 @@ static void put_scalars(csv_writer *self, const hr_field *field, block rows)
     self->cells.size = (size_t)(out - start);
 }
 
-/* A reader skips a row of bare delimiters. Where there is no empty value, "" is a null too. */
+/* Where there is no empty value, "" is a null too, and keeps the row from looking blank. */
 static char *put_null_row(const csv_writer *self, char *out)
 {
     for (size_t column = 0; column < self->schema->child_count; column++) {
@@ -143,9 +146,43 @@ static void weave(csv_writer *self, size_t rows)
     self->cells.size = 0;
 }
 
+static bool has_null_row(const hr_array *records, size_t width)
+{
+    for (size_t row = 0; row < records->length; row++) {
+        size_t nulls = 0;
+        while (nulls < width && hr_array_is_null(&records->children[nulls], row))
+            nulls++;
+        if (nulls == width)
+            return true;
+    }
+    return false;
+}
+
+/* Under a quoted header our reader takes bare delimiters for a row of nulls, as all others do. That
+ * beats a marker, which strict readers refuse, but only the first batch comes in time to ask. */
+static void put_header(csv_writer *self, const hr_array *first_batch)
+{
+    size_t width = self->schema->child_count;
+    if (self->has_header || !width)
+        return;
+    self->has_header = true;
+    bool quoted = width > 1 && self->marker < width && has_null_row(first_batch, width);
+    if (quoted)
+        self->marker = width;
+    for (size_t i = 0; i < width; i++) {
+        const char *name = self->schema->children[i].name;
+        hr_put_raw(&self->scratch, name, strlen(name));
+        self->ends[i + 1] = self->scratch.size;
+    }
+    quote(self, (block){&(hr_array){width}, 0, width, self->ends + 1},
+          quoted ? NULL : HR_CSV_DELIMITERS);
+    weave(self, 1);
+}
+
 bool hr_csv_finish(void *writer, hr_error *error)
 {
     csv_writer *self = writer;
+    put_header(self, &(hr_array){0});
     hr_bytes lines = hr_buffer_bytes(&self->lines);
     self->lines.size = 0;
     return !lines.size || self->output->write(self->output->owner, lines, error);
@@ -157,6 +194,7 @@ bool hr_csv_write(void *writer, const hr_array *records, hr_error *error)
     size_t width = self->schema->child_count;
     if (!width)
         return !records->length || hr_fail(error, "CSV cannot hold records that have no columns");
+    put_header(self, records);
     size_t step = CLAMP(BLOCK_CELLS / width, 1, BLOCK_ROWS);
     for (size_t first = 0; first < records->length; first += step) {
         size_t count = MIN(step, records->length - first);
@@ -173,19 +211,6 @@ bool hr_csv_write(void *writer, const hr_array *records, hr_error *error)
             return false;
     }
     return true;
-}
-
-static void put_header(csv_writer *self)
-{
-    size_t width = self->schema->child_count;
-    for (size_t i = 0; i < width; i++) {
-        const char *name = self->schema->children[i].name;
-        hr_put_raw(&self->scratch, name, strlen(name));
-        self->ends[i + 1] = self->scratch.size;
-    }
-    quote(self, (block){&(hr_array){width}, 0, width, self->ends + 1}, HR_CSV_DELIMITERS);
-    if (width)
-        weave(self, 1);
 }
 
 void *hr_csv_open_writer(const hr_field *schema, const hr_record_output *output,
@@ -209,7 +234,6 @@ void *hr_csv_open_writer(const hr_field *schema, const hr_record_output *output,
         if (field->type < HR_FIELD_STRING && self->marker == width)
             self->marker = i;
     }
-    put_header(self);
     return self;
 }
 

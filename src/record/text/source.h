@@ -9,7 +9,7 @@ enum {
     HR_TEXT_PADDING = 32,
     /* How much text is worked on at a time, so that it stays in the cache. */
     HR_TEXT_CHUNK_BYTES = 32 << 10,
-    HR_TEXT_ROW_BYTES = 64 << 20,
+    HR_TEXT_ROW_BYTES = 32 << 20,
 };
 
 typedef struct hr_text_source hr_text_source;

@@ -123,9 +123,10 @@ static bool take_date(cursor *text, hr_reading reading, hr_date *date, bool *sho
         return false;
     if (separator == ' ' && a.digits && b.digits)
         return false;
-    /* With dots, only full-width forms are dates: 1.2.10 and 2024.1.2 are versions. */
+    /* 1.2.10, 2024.1.2 and 1-2-33 are more likely to be versions or codes. */
     bool padded = a.digits > 1 && b.digits > 1 && c.digits > 1;
-    if (separator == '.' && c.digits != 4 && !padded)
+    bool code_like = separator == '.' || (separator == '-' && a.digits && a.digits < 4 && b.digits);
+    if (code_like && c.digits != 4 && !padded)
         return false;
     if (a.digits == 4) {
         *date = (hr_date){a.value, b.value, c.value};

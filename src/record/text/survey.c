@@ -58,6 +58,7 @@ void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line)
 {
     hr_survey *survey = &column->survey;
     cell = hr_trim_blanks(cell);
+    survey->has_null |= !cell.size;
     if (!cell.size || adds_nothing(survey, cell))
         return;
     if (!column->given && add_plain(survey, cell))
@@ -155,7 +156,8 @@ bool hr_survey_decide(hr_text_column *columns, size_t count, const hr_read_optio
     /* For dates, then for numbers. */
     const hr_reading option[] = {chosen(options->date_order, "dmy"), chosen(options->decimal, ",")};
     const hr_reading usual[] = {consensus(columns, count, false), consensus(columns, count, true)};
-    for (hr_text_column *column = columns; column < columns + count; column++) {
+    for (size_t i = 0; i < count; i++) {
+        hr_text_column *column = &columns[i];
         const hr_survey *survey = &column->survey;
         bool numbers = holds_numbers(column);
         column->reading = option[numbers];

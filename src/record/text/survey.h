@@ -12,7 +12,7 @@ typedef struct hr_survey {
     bool differs;   /* some value makes sense by both, and they disagree */
     bool changed;   /* some value is not plain by the first */
     bool has_comma; /* in a number */
-    bool short_year;
+    bool short_year, has_null;
     char example[48]; /* a value that is in doubt */
     uint64_t example_line;
 } hr_survey;

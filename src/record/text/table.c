@@ -21,7 +21,7 @@ typedef struct table {
     hr_builder *builder;
     hr_builder **targets; /* by column; NULL for one that is not in the schema */
     bool surveyed_all;
-    bool only_text; /* so a row of nulls has no spelling but a blank row */
+    bool keeps_blank_rows;
 
     hr_rows rows;
     bool ended;
@@ -64,7 +64,7 @@ static bool next_rows(table *self, hr_error *error)
     bool valid = hr_is_ascii(all) || hr_is_utf8(all);
     hr_row *kept = first;
     for (hr_row *row = first; row <= last; row++) {
-        if (row->blank && !(self->only_text && row->cell_count == self->width))
+        if (row->blank && !(self->keeps_blank_rows && row->cell_count == self->width))
             continue;
         if (!valid && !hr_is_utf8(row->text))
             row->problem = "the text is not UTF-8; name its encoding with --charset, such as "
@@ -88,6 +88,7 @@ static bool survey(table *self, uint64_t most_bytes, hr_error *error)
 {
     if (!go_to_start(self, error))
         return false;
+    self->keeps_blank_rows = false;
     for (uint64_t seen = 0; seen < most_bytes && !self->ended;) {
         if (!next_rows(self, error))
             return false;
@@ -130,13 +131,25 @@ static const hr_field *infer_schema(table *self)
     return schema;
 }
 
+/* Bare delimiters are a spreadsheet's blank row, and also a database's row of nulls. They are the
+ * second if text alone leaves it no other spelling, or if the rest of the table makes it likely. */
+static bool has_rows_of_nulls(const table *self)
+{
+    bool only_text = true, nullable = true, sparse = true;
+    for (size_t i = 0; i < self->schema->child_count; i++) {
+        only_text &= self->schema->children[i].type >= HR_FIELD_STRING;
+        nullable &= self->schema->children[i].nullable;
+    }
+    for (size_t i = 0; i < self->width; i++)
+        sparse &= self->columns[i].survey.has_null;
+    return nullable && (only_text || sparse || self->layout.exported);
+}
+
 static void settle_schema(table *self)
 {
     const hr_field *given = self->options->schema;
     self->schema = given ? given : infer_schema(self);
-    self->only_text = true;
-    for (size_t i = 0; i < self->schema->child_count; i++)
-        self->only_text &= self->schema->children[i].type >= HR_FIELD_STRING;
+    self->keeps_blank_rows = has_rows_of_nulls(self);
     hr_builder_free(self->builder);
     self->builder = hr_builder_new(self->schema);
     hr_builder *next = self->builder->children;
@@ -250,7 +263,7 @@ static bool add_rows(table *self)
 {
     size_t count = hr_rows_count(&self->rows), good = 0;
     const hr_bytes **cells =
-        (const hr_bytes **)hr_buffer_reserve(&self->good, count * sizeof *cells);
+        (const hr_bytes **)hr_buffer_reserve(&self->good, count * sizeof(void *));
     for (size_t i = 0; i < count; i++) {
         const hr_row *row = hr_rows_at(&self->rows, i);
         cells[good] = hr_row_cells(&self->rows, row);

@@ -10,6 +10,7 @@ typedef struct hr_table_layout {
     GPtrArray *names;    /* of strings, which may be empty or repeat */
     bool headless;       /* so a given schema is matched by position */
     bool comma_separated;
+    bool exported; /* by a program, which has no reason to write a blank row */
 
     void *splitter;
     /* Replaces `rows` by the next few, which may be none, and moves the source over them. Sets
