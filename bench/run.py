@@ -1,4 +1,4 @@
-"""Measures Headrace beside rsyslog and syslog-ng. Exits 1 on a missed target or a wrong output."""
+"""Measures Headrace beside its peers. Exits 1 on a missed target or a wrong output."""
 
 import argparse
 import resource

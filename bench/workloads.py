@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from convert import convert
 from load import BenchError, Load, files_under
 from measure import MIB, Bench, Result
 from receivers import Headrace, HeadraceOnFlumeFile, Receiver, Rsyslog, SyslogNg
@@ -160,5 +161,5 @@ def backlog(bench: Bench) -> list[Target]:
 
 
 WORKLOADS: dict[str, Callable[[Bench], list[Target]]] = {
-    workload.__name__: workload for workload in (tcp, udp, idle, shapes, backlog)
+    workload.__name__: workload for workload in (tcp, udp, idle, shapes, backlog, convert)
 }

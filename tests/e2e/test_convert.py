@@ -1,0 +1,94 @@
+"""`headrace convert` itself: its files, options and failures. The formats have tests of their own."""
+
+import os
+import resource
+
+import pytest
+
+CSV = "id,name\n1,Ada\n2,Zoë\n"
+JSON_LINES = '{"id":1,"name":"Ada"}\n{"id":2,"name":"Zoë"}\n'
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("middle", ["tsv", "json", "avro", "orc", "PARQUET"])
+def test_formats_are_known_by_extension(headrace, middle):
+    headrace.file(CSV, "in.csv")
+    headrace.command("convert", "in.csv", f"middle.{middle}")
+    headrace.command("convert", f"middle.{middle}", "out.jsonl", "--one-thread")
+    assert (headrace.folder / "out.jsonl").read_text() == JSON_LINES
+
+
+def test_standard_input_and_output(headrace):
+    result = headrace.command("convert", "-", "-", "--from", "csv", "--to", "jsonl", input=CSV)
+    assert result.stdout == JSON_LINES
+
+
+@pytest.mark.threads
+def test_a_late_value_widens_the_whole_output(headrace):
+    rows = "".join(f"{number}\n" for number in range(1_000_000))
+    headrace.file(f"code\n{rows}007\n", "in.csv")
+    lines = headrace.command("convert", "in.csv", "-", "--to", "jsonl").stdout.splitlines()
+    assert (len(lines), lines[0], lines[-1]) == (1_000_001, '{"code":"0"}', '{"code":"007"}')
+
+
+def test_a_bad_row_fails_and_leaves_the_old_output(headrace):
+    headrace.file(CSV + "3,Bo,extra\n4,Cy\n", "in.csv")
+    old = headrace.file("old", "out.jsonl")
+    assert "in.csv: line 4" in headrace.command("convert", "in.csv", old, expect=1).stderr
+    assert old.read_text() == "old"
+    assert names(headrace.folder) == ["in.csv", "out.jsonl"]
+
+
+def test_bad_rows_can_be_set_aside(headrace):
+    headrace.file(CSV + "3,Bo,extra\n4,Cy\n", "in.csv")
+    result = headrace.command("convert", "in.csv", "out.csv", "--bad-rows", "bad.txt")
+    assert "converted 3 and set aside 1" in result.stderr
+    assert (headrace.folder / "out.csv").read_text() == CSV + "4,Cy\n"
+    reason, row = (headrace.folder / "bad.txt").read_text().splitlines()
+    assert reason.startswith("line 4: ")
+    assert row == "3,Bo,extra"
+
+
+def test_a_fatal_signal_leaves_no_draft(headrace):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    headrace.file(CSV, "in.csv")
+    result = headrace.command(
+        "convert", "in.csv", "out.jsonl", expect=None, preexec_fn=limit_file_size
+    )
+    assert result.returncode < 0
+    assert names(headrace.folder) == ["in.csv"]
+
+
+def test_a_replaced_file_keeps_its_permissions_and_links(headrace):
+    headrace.file(CSV, "in.csv")
+    private = headrace.file("old", "private.jsonl")
+    private.chmod(0o600)
+    os.symlink(private, headrace.folder / "link.jsonl")
+    headrace.command("convert", "in.csv", "link.jsonl")
+    assert (private.read_text(), private.stat().st_mode & 0o777) == (JSON_LINES, 0o600)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["in.csv"], 2, "name an input and an output"),
+        (["in.csv", "out"], 2, "give --to, one of"),
+        (["in.csv.gz", "out.orc"], 2, "use a pipe"),
+        (["in.csv", "out", "--to", "parqet"], 2, "parquet"),
+        (["in.csv", "out.parquet", "--compression", "rar"], 2, "snappy or"),
+        (["missing.csv", "out.orc"], 1, "cannot open missing.csv"),
+        (["in.csv", "nowhere/out.orc"], 1, "cannot write in nowhere"),
+        (["in.csv", "out.orc", "--from", "parquet"], 1, "in.csv: "),
+    ],
+)
+def test_mistakes_are_named(headrace, arguments, status, message):
+    headrace.file(CSV, "in.csv")
+    assert message in headrace.command("convert", *arguments, expect=status).stderr
+    assert names(headrace.folder) == ["in.csv"]
