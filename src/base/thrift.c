@@ -84,19 +84,15 @@ static void put_header(hr_buffer *out, int64_t id, int64_t last_id, unsigned wir
         put_signed(out, id);
 }
 
-/* NULL if the field is absent. */
-static const void *value_of(const hr_thrift_field *field, const void *message)
+static bool is_present(const hr_thrift_field *field, const void *message)
 {
-    const void *member = (const char *)message + field->offset;
+    const void *member = (const char *)message + field->offset, *pointer;
     if (field->arity == HR_THRIFT_REQUIRED)
-        return member;
-    if (field->arity == HR_THRIFT_LIST)
-        return ((const any_list *)member)->items ? member : NULL;
-    if (field->type == HR_THRIFT_STRUCT)
-        return *(const void *const *)member;
-    if (field->type == HR_THRIFT_BINARY)
-        return ((const hr_bytes *)member)->data ? member : NULL;
-    return ((const hr_thrift_optional *)member)->set ? member : NULL;
+        return true;
+    if (field->arity == HR_THRIFT_OPTIONAL && field->type < HR_THRIFT_BINARY)
+        return ((const hr_thrift_optional *)member)->set;
+    memcpy(&pointer, member, sizeof pointer); /* lists and bytes start with one */
+    return pointer != NULL;
 }
 
 static void put_field(hr_buffer *out, const hr_thrift_field *field, int last_id, const void *value)
@@ -113,8 +109,9 @@ static void put_field(hr_buffer *out, const hr_thrift_field *field, int last_id,
     } else if (field->type == HR_THRIFT_BOOL) {
         put_header(out, field->id, last_id, *(const int64_t *)value ? WIRE_TRUE : WIRE_FALSE);
     } else {
+        bool is_pointer = field->arity == HR_THRIFT_OPTIONAL && field->type == HR_THRIFT_STRUCT;
         put_header(out, field->id, last_id, wire_of[field->type]);
-        put_value(out, field, value);
+        put_value(out, field, is_pointer ? *(const void *const *)value : value);
     }
 }
 
@@ -124,9 +121,8 @@ void hr_thrift_write_compact(hr_buffer *out, const hr_thrift_struct *layout, con
     int last_id = 0;
     for (size_t i = 0; i < layout->field_count; i++) {
         const hr_thrift_field *field = &layout->fields[i];
-        const void *value = value_of(field, message);
-        if (value && (!layout->is_union || field->id == member)) {
-            put_field(out, field, last_id, value);
+        if (is_present(field, message) && (!layout->is_union || field->id == member)) {
+            put_field(out, field, last_id, (const char *)message + field->offset);
             last_id = field->id;
         }
     }

@@ -156,6 +156,14 @@ def test_full_dictionaries_and_several_row_groups(headrace, sql):
     assert sql("select count(*) from '@out.parquet' where text = '333333'") == [(2,)]
 
 
+def test_a_wide_table_of_distinct_values_keeps_large_row_groups(headrace):
+    column = pa.array(range(20000))
+    table = pa.table({f"c{number}": column for number in range(120)})
+    written = convert(headrace, table, use_dictionary=False)
+    assert written.num_row_groups == 1
+    assert written.read().equals(table)
+
+
 def test_statistics_are_those_of_pyarrow(headrace):
     ours = convert(headrace, every_type(without=["string", "binary"], nested=False)).metadata
     theirs = pq.read_metadata(headrace.folder / "in.parquet")

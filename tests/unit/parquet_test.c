@@ -10,13 +10,13 @@ static void round_trips_with_each_codec(void **state)
 {
     (void)state;
     for (const char *const *name = hr_parquet_format.compressions; *name; name++)
-        assert_round_trips(&hr_parquet_format, &(record_limits){.compression = *name}, 25);
+        assert_round_trips(&hr_parquet_format, &(record_limits){.compression = *name}, 100);
 }
 
 static void survives_damage(void **state)
 {
     (void)state;
-    assert_survives_damage(&hr_parquet_format, &(record_limits){.compression = "none"}, 8);
+    assert_survives_damage(&hr_parquet_format, &(record_limits){.compression = "none"}, 30);
 }
 
 static void hybrid_round_trips_at_every_width(void **state)
@@ -87,6 +87,15 @@ static void understands_old_lists_and_maps(void **state)
     assert_layout_means("a:?-2 x:?-0", "the schema in the footer is damaged");
 }
 
+static void write_file(const hr_field *schema, const hr_array *records, hr_buffer *file)
+{
+    hr_record_output output = memory_output(file);
+    hr_error error;
+    void *writer = hr_parquet_open_writer(schema, &output, &(hr_write_options){0}, &error);
+    assert_true(hr_parquet_write(writer, records, &error) && hr_parquet_finish(writer, &error));
+    hr_parquet_close_writer(writer);
+}
+
 /* A dictionary makes the file tiny, though its records are not. */
 static void batches_stay_small_when_values_turn_large(void **state)
 {
@@ -108,12 +117,9 @@ static void batches_stay_small_when_values_turn_large(void **state)
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
     hr_array records = hr_builder_finish(builder, arena);
     g_auto(hr_buffer) file = {0};
-    hr_record_output output = memory_output(&file);
-    hr_error error;
-    void *writer = hr_parquet_open_writer(&schema, &output, &(hr_write_options){0}, &error);
-    assert_true(hr_parquet_write(writer, &records, &error) && hr_parquet_finish(writer, &error));
-    hr_parquet_close_writer(writer);
+    write_file(&schema, &records, &file);
 
+    hr_error error;
     hr_bytes bytes = hr_buffer_bytes(&file);
     hr_record_input input = memory_input(&bytes);
     void *reader = hr_parquet_open_reader(&input, &(hr_read_options){0}, &error);
@@ -128,6 +134,38 @@ static void batches_stay_small_when_values_turn_large(void **state)
     }
     assert_int_equal(row, ROWS);
     hr_parquet_close_reader(reader);
+}
+
+static void nests_as_deep_as_a_schema_may(void **state)
+{
+    (void)state;
+    hr_field fields[HR_MAX_NESTING + 1] = {{"leaf", HR_FIELD_INT32, true}};
+    for (size_t i = 1; i < G_N_ELEMENTS(fields); i++)
+        fields[i] =
+            (hr_field){"list", HR_FIELD_LIST, true, .children = &fields[i - 1], .child_count = 1};
+    hr_field schema = {"", HR_FIELD_STRUCT, .children = &fields[HR_MAX_NESTING], .child_count = 1};
+    g_auto(hr_buffer) file = {0};
+    hr_record_output output = memory_output(&file);
+    hr_error error;
+    assert_null(hr_parquet_open_writer(&schema, &output, &(hr_write_options){0}, &error));
+    assert_contains(error.message, "nested more than");
+
+    schema.children--;
+    g_autoptr(hr_builder) builder = hr_builder_new(&schema);
+    hr_builder *level = builder->children;
+    for (size_t i = 1; i < HR_MAX_NESTING; i++, level = level->children)
+        hr_builder_end_at(level, 1);
+    hr_builder_add_integer(level, 7);
+    hr_builder_end_struct(builder);
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    hr_array records = hr_builder_finish(builder, arena);
+    write_file(&schema, &records, &file);
+    g_autoptr(GString) written = g_string_new(NULL);
+    g_autoptr(GString) read = g_string_new(NULL);
+    append_records_text(written, &schema, &records);
+    assert_true(read_records_text(&hr_parquet_format, hr_buffer_bytes(&file), &(hr_read_options){0},
+                                  read, &error));
+    assert_string_equal(read->str, written->str);
 }
 
 static void assert_thrift_refuses(hr_bytes bytes, const char *cause)
@@ -161,6 +199,7 @@ int main(void)
         cmocka_unit_test(hybrid_round_trips_at_every_width),
         cmocka_unit_test(understands_old_lists_and_maps),
         cmocka_unit_test(batches_stay_small_when_values_turn_large),
+        cmocka_unit_test(nests_as_deep_as_a_schema_may),
         cmocka_unit_test(thrift_is_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

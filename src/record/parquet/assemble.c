@@ -34,12 +34,12 @@ static size_t find_rows(const hr_parquet_node *node, bool repeats, hr_parquet_le
 
 static bool set_validity(assembly *self, const hr_parquet_node *node, hr_array *array)
 {
-    if (node->defined == 0)
-        return true;
     hr_parquet_levels levels = self->slices[node->leaf].levels;
+    bool repeats = self->schema->leaves[node->leaf]->repetition;
+    if (node->defined == 0 || (!repeats && self->slices[node->leaf].values.count == levels.count))
+        return true;
     uint8_t *flags = (uint8_t *)hr_buffer_reserve(&self->flags, levels.count + 1);
-    if (find_rows(node, self->schema->leaves[node->leaf]->repetition, levels, flags) !=
-        array->length)
+    if (find_rows(node, repeats, levels, flags) != array->length)
         return false;
     array->null_count = hr_parquet_count_level(flags, array->length, 0);
     if (array->null_count) {
@@ -78,15 +78,28 @@ HR_PARQUET_TEMPLATE void spread(char *restrict to, const char *from, const uint8
     }
 }
 
-static void *place_values(assembly *self, const hr_parquet_values *values, const hr_array *array)
+/* Moves the data into the arena where it fills most of its buffer, and otherwise copies it. */
+static void *take_data(assembly *self, const hr_parquet_slice *slice, size_t size)
 {
+    if (!slice->whole || size <= slice->whole->capacity / 2)
+        return memcpy(hr_arena_alloc(self->arena, size), slice->values.data, size);
+    hr_buffer taken = *slice->whole;
+    hr_arena_adopt(self->arena, taken.data, taken.capacity);
+    *slice->whole = (hr_buffer){0};
+    hr_buffer_reserve(slice->whole, size + size / 8 + HR_PARQUET_SLACK);
+    return taken.data;
+}
+
+static void *place_values(assembly *self, const hr_parquet_slice *slice, const hr_array *array)
+{
+    const hr_parquet_values *values = &slice->values;
     size_t width = values->width, count = array->length;
     const uint8_t *flags = (const uint8_t *)self->flags.data;
+    if (array->null_count == 0)
+        return take_data(self, slice, count * width);
     char *to = hr_arena_alloc(self->arena, count * width);
     if (values->count == 0)
         memset(to, 0, count * width);
-    else if (array->null_count == 0)
-        memcpy(to, values->data, count * width);
     else if (width == 1)
         spread(to, values->data, flags, count, 1);
     else if (width == 2)
@@ -100,8 +113,9 @@ static void *place_values(assembly *self, const hr_parquet_values *values, const
     return to;
 }
 
-static void place_bytes(assembly *self, const hr_parquet_values *values, hr_array *array)
+static void place_bytes(assembly *self, const hr_parquet_slice *slice, hr_array *array)
 {
+    const hr_parquet_values *values = &slice->values;
     size_t count = array->length, size = (size_t)values->offsets[values->count];
     const uint8_t *flags = (const uint8_t *)self->flags.data;
     const int32_t *from = values->offsets;
@@ -114,22 +128,22 @@ static void place_bytes(assembly *self, const hr_parquet_values *values, hr_arra
             offsets[i + 1] = *(from += flags[i]);
     }
     array->offsets = offsets;
-    array->values = memcpy(hr_arena_alloc(self->arena, size), values->data, size);
+    array->values = take_data(self, slice, size);
 }
 
 static bool set_values(assembly *self, const hr_parquet_node *leaf, hr_array *array)
 {
-    const hr_parquet_values *values = &self->slices[leaf->leaf].values;
-    if (values->count != array->length - array->null_count)
+    const hr_parquet_slice *slice = &self->slices[leaf->leaf];
+    if (slice->values.count != array->length - array->null_count)
         return false;
-    if (values->width == 0) {
-        place_bytes(self, values, array);
+    if (slice->values.width == 0) {
+        place_bytes(self, slice, array);
     } else if (leaf->field->type == HR_FIELD_BOOLEAN) {
         uint8_t *bits = hr_arena_alloc(self->arena, (array->length + 7) / 8);
-        hr_parquet_pack_flags(bits, place_values(self, values, array), array->length);
+        hr_parquet_pack_flags(bits, place_values(self, slice, array), array->length);
         array->values = bits;
     } else {
-        array->values = place_values(self, values, array);
+        array->values = place_values(self, slice, array);
     }
     return true;
 }

@@ -144,7 +144,7 @@ bool hr_parquet_column_fill(hr_parquet_column_reader *column, size_t *records, s
     }
 }
 
-hr_parquet_slice hr_parquet_column_peek(const hr_parquet_column_reader *column, size_t records)
+hr_parquet_slice hr_parquet_column_peek(hr_parquet_column_reader *column, size_t records)
 {
     hr_parquet_slice slice = {records,
                               {column->entry_count, (const uint8_t *)column->definition.data,
@@ -162,6 +162,7 @@ hr_parquet_slice hr_parquet_column_peek(const hr_parquet_column_reader *column, 
         rest =
             hr_parquet_count_level(levels->definition + levels->count, rest, column->leaf->defined);
     slice.values.count -= rest;
+    slice.whole = rest == 0 ? &column->values.data : NULL;
     return slice;
 }
 

@@ -22,6 +22,7 @@ typedef struct hr_parquet_slice {
     size_t record_count;
     hr_parquet_levels levels;
     hr_parquet_values values;
+    hr_buffer *whole; /* the buffer of the values' data, if they are all of it; it may be taken */
 } hr_parquet_slice;
 
 void hr_parquet_column_open(hr_parquet_column_reader *column, const hr_parquet_node *leaf,
@@ -34,5 +35,5 @@ bool hr_parquet_column_start(hr_parquet_column_reader *column, const hr_parquet_
 bool hr_parquet_column_fill(hr_parquet_column_reader *column, size_t *records, size_t budget,
                             size_t limit, hr_error *error);
 size_t hr_parquet_column_size(const hr_parquet_column_reader *column);
-hr_parquet_slice hr_parquet_column_peek(const hr_parquet_column_reader *column, size_t records);
+hr_parquet_slice hr_parquet_column_peek(hr_parquet_column_reader *column, size_t records);
 void hr_parquet_column_drop(hr_parquet_column_reader *column, const hr_parquet_slice *slice);

@@ -95,6 +95,21 @@ static bool close_page(hr_parquet_column_writer *self, hr_error *error)
                     &self->pages, error);
 }
 
+static bool give_up_dictionary(hr_parquet_column_writer *self, hr_error *error)
+{
+    bool closed = close_page(self, error);
+    hr_parquet_dictionary_seal(&self->dictionary);
+    self->is_plain = true;
+    return closed;
+}
+
+bool hr_parquet_column_economise(hr_parquet_column_writer *column, hr_error *error)
+{
+    bool mostly_distinct =
+        (int64_t)column->dictionary.entries.count > column->total_values * 9 / 10;
+    return column->is_plain || !mostly_distinct || give_up_dictionary(column, error);
+}
+
 static bool add_values(hr_parquet_column_writer *self, const hr_parquet_values *values,
                        hr_error *error)
 {
@@ -106,10 +121,8 @@ static bool add_values(hr_parquet_column_writer *self, const hr_parquet_values *
             self->values.size += size;
             return true;
         }
-        if (!close_page(self, error))
+        if (!give_up_dictionary(self, error))
             return false;
-        hr_parquet_dictionary_seal(&self->dictionary);
-        self->is_plain = true;
     }
     hr_parquet_bounds_add(&self->bounds, self->leaf->type, values);
     put_plain(&self->values, values);

@@ -39,6 +39,8 @@ typedef struct hr_parquet_column_writer {
 bool hr_parquet_column_add(hr_parquet_column_writer *column, hr_parquet_levels levels,
                            const hr_parquet_values *values, hr_error *error);
 size_t hr_parquet_column_memory(const hr_parquet_column_writer *column);
+/* Frees the hash table of a dictionary that is not paying for itself. */
+bool hr_parquet_column_economise(hr_parquet_column_writer *column, hr_error *error);
 /* Writes the chunk out, describes it in `arena`, and starts the next. */
 bool hr_parquet_column_flush(hr_parquet_column_writer *column, hr_parquet_chunk *chunk,
                              hr_arena *arena, hr_error *error);

@@ -141,6 +141,7 @@ static bool get_stored(hr_parquet_decoder *self, size_t count, hr_parquet_store 
 HR_PARQUET_TEMPLATE void look_up(char *restrict to, const char *restrict entries,
                                  const uint32_t *numbers, size_t count, size_t width)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         memcpy(to + i * width, entries + numbers[i] * width, width);
 }

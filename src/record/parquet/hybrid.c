@@ -1,5 +1,9 @@
 #include "record/parquet/hybrid.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 enum {
     GROUP = 8,
     LEAST_RUN_BITS = 48, /* a shorter run saves less than its headers cost */
@@ -133,6 +137,38 @@ static bool start_run(hr_parquet_hybrid *from)
     return !from->in.failed;
 }
 
+#ifdef __x86_64__
+/* Each lane takes the four bytes that its number starts in, so numbers have at most 25 bits. Every
+ * group starts at the same place in its first byte. Returns the greatest number. */
+__attribute__((target("avx2"))) static uint32_t
+unpack_groups(const char *packed, size_t bit, int bits, char *numbers, size_t groups)
+{
+    int first = (int)(bit % 8), second = first + 4 * bits;
+    __m256i starts = _mm256_add_epi32(
+        _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3), _mm256_set1_epi32(bits)),
+        _mm256_set_m128i(_mm_set1_epi32(second % 8), _mm_set1_epi32(first)));
+    __m256i places =
+        _mm256_add_epi32(_mm256_mullo_epi32(_mm256_srli_epi32(starts, 3), _mm256_set1_epi8(1)),
+                         _mm256_set1_epi32(0x03020100));
+    __m256i shifts = _mm256_and_si256(starts, _mm256_set1_epi32(7));
+    __m256i mask = _mm256_set1_epi32((1 << bits) - 1), greatest = _mm256_setzero_si256();
+    packed += bit / 8;
+    for (size_t i = 0; i < groups; i++, packed += bits) {
+        __m256i group =
+            _mm256_loadu2_m128i((const void *)(packed + second / 8), (const void *)packed);
+        group =
+            _mm256_and_si256(_mm256_srlv_epi32(_mm256_shuffle_epi8(group, places), shifts), mask);
+        _mm256_storeu_si256((void *)(numbers + i * sizeof group), group);
+        greatest = _mm256_max_epu32(greatest, group);
+    }
+    uint32_t lanes[GROUP], most = 0;
+    _mm256_storeu_si256((void *)lanes, greatest);
+    for (size_t i = 0; i < GROUP; i++)
+        most = MAX(most, lanes[i]);
+    return most;
+}
+#endif
+
 /* Returns the greatest of them, or for single bits 1. */
 HR_PARQUET_TEMPLATE uint32_t unpack(hr_parquet_hybrid *from, char *numbers, size_t size,
                                     size_t count)
@@ -140,6 +176,13 @@ HR_PARQUET_TEMPLATE uint32_t unpack(hr_parquet_hybrid *from, char *numbers, size
     const char *packed = from->packed;
     size_t bit = from->bit, bits = from->bits, i = 0;
     uint32_t mask = (uint32_t)((UINT64_C(1) << bits) - 1), greatest = 0;
+#ifdef __x86_64__
+    if (size == 4 && bits <= 25 && count >= 2 * GROUP && __builtin_cpu_supports("avx2")) {
+        greatest = unpack_groups(packed, bit, (int)bits, numbers, count / GROUP);
+        i = count - count % GROUP;
+        bit += i * bits;
+    }
+#endif
     for (; size == 1 && bits == 1 && i + GROUP <= count; i += GROUP, bit += GROUP) {
         uint64_t spread =
             (uint8_t)hr_parquet_bits_at(packed, bit) * EACH_BYTE & UINT64_C(0x8040201008040201);

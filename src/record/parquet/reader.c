@@ -134,16 +134,17 @@ static bool read_batch(file_reader *self, hr_arena *arena, hr_array *records, hr
     size_t rows = MIN(self->batch_rows, self->left_in_group), taken = 1;
     if (!fill_columns(self, &rows, error))
         return false;
-    for (size_t i = 0; i < self->schema.leaf_count; i++)
+    for (size_t i = 0; i < self->schema.leaf_count; i++) {
         self->slices[i] = hr_parquet_column_peek(&self->columns[i], rows);
+        taken += hr_parquet_column_size(&self->columns[i]);
+    }
     if (!hr_parquet_assemble(&self->schema, self->slices, rows, arena, records, error))
         return false;
     self->left_in_group -= rows;
     for (size_t i = 0; i < self->schema.leaf_count; i++) {
         hr_parquet_column_reader *column = &self->columns[i];
-        size_t before = hr_parquet_column_size(column);
         hr_parquet_column_drop(column, &self->slices[i]);
-        taken += before - hr_parquet_column_size(column);
+        taken -= hr_parquet_column_size(column);
         if (self->left_in_group == 0 && (column->entry_count || column->left_in_chunk)) {
             hr_fail(error, "it has more rows than the footer says");
             return hr_parquet_blame(column->leaf, error);

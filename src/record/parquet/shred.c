@@ -77,7 +77,7 @@ static hr_parquet_values stored_values(const hr_parquet_node *leaf, span rows, h
     const hr_array *array = rows.array;
     hr_field_type type = leaf->field->type;
     size_t count = rows.end - rows.start, width = hr_field_width(type), stored = leaf->width;
-    const char *data = array->values ? array->values : "";
+    const char *data = stored || array->values ? array->values : ""; /* strings may all be empty */
     if (count == 0)
         return (hr_parquet_values){0};
     if (array->null_count == 0 && width == stored && type != HR_FIELD_DECIMAL)

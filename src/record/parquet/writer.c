@@ -96,6 +96,15 @@ static bool is_full(const file_writer *self)
     return self->group_rows == GROUP_ROWS || memory >= GROUP_MEMORY;
 }
 
+/* Hash tables are given up first, or a wide table would have tiny row groups and a vast footer. */
+static bool make_room(file_writer *self, hr_error *error)
+{
+    for (size_t i = 0; self->group_rows < GROUP_ROWS && i < self->schema.leaf_count; i++)
+        if (!hr_parquet_column_economise(&self->shredder.columns[i], error))
+            return false;
+    return !is_full(self) || flush_row_group(self, error);
+}
+
 bool hr_parquet_write(void *writer, const hr_array *records, hr_error *error)
 {
     file_writer *self = writer;
@@ -109,7 +118,7 @@ bool hr_parquet_write(void *writer, const hr_array *records, hr_error *error)
             rows /= 2;
         self->group_rows += rows;
         if (!hr_parquet_shred(&self->shredder, root, records, start, start + rows, error) ||
-            (is_full(self) && !flush_row_group(self, error)))
+            (is_full(self) && !make_room(self, error)))
             return false;
     }
     return true;
