@@ -1,6 +1,7 @@
 #include "record/convert.h"
 
 #include "base/arena.h"
+#include "record/times_as_text.h"
 
 #include <pthread.h>
 
@@ -76,9 +77,11 @@ static void wait_for_writer(relay *self)
 static hr_read_result copy(hr_conversion *conversion, void *reader, hr_error *error)
 {
     const hr_record_format *from = conversion->from, *to = conversion->to;
+    g_autoptr(hr_arena) fields = hr_arena_new(NULL);
+    const hr_field *schema = from->schema(reader);
+    hr_field written = to->lacks_time_of_day ? hr_times_as_text_field(schema, fields) : *schema;
     relay out = {to, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    out.writer = to->open_writer(from->schema(reader), &conversion->output,
-                                 &conversion->write_options, error);
+    out.writer = to->open_writer(&written, &conversion->output, &conversion->write_options, error);
     if ((conversion->failed_writing = !out.writer))
         return HR_READ_FAILED;
     out.threaded =
@@ -89,6 +92,8 @@ static hr_read_result copy(hr_conversion *conversion, void *reader, hr_error *er
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_array records = {0};
         result = from->read(reader, arena, &records, error);
+        if (result == HR_READ_RECORDS && to->lacks_time_of_day)
+            records = hr_times_as_text_array(schema, &records, arena);
         if (result != HR_READ_RECORDS || !pass_on(&out, arena, records))
             break;
         conversion->records += records.length;

@@ -1,4 +1,4 @@
-"""`headrace convert` itself: its files, options and failures. The formats have tests of their own."""
+"""`headrace convert` itself: its files, options and failures."""
 
 import os
 import resource

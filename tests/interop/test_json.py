@@ -101,13 +101,8 @@ def test_pyarrow_reads_it(headrace, tmp_path):
 
 
 @pytest.mark.parametrize(("suffix", "array"), [("json", "true"), ("jsonl", "false")])
-@pytest.mark.parametrize(
-    "long_doubles",
-    [False, pytest.param(True, marks=pytest.mark.xfail(strict=True, reason="read as strings"))],
-)
-def test_duckdb_is_at_both_ends(headrace, tmp_path, suffix, array, long_doubles):
-    # DuckDB writes these with no exponent.
-    rows = [row for row in events() if long_doubles or not 1e16 <= abs(row["ratio"] or 0) < 1e21]
+def test_duckdb_is_at_both_ends(headrace, tmp_path, suffix, array):
+    rows = events()
     database = duckdb.connect()
     database.register("events", pa.Table.from_pylist(rows))
     source = tmp_path / f"in.{suffix}"

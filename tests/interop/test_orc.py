@@ -124,6 +124,7 @@ def test_a_csv_lands_with_its_types(headrace):
     ]
 
 
-def test_a_time_of_day_is_refused_by_name(headrace):
-    (headrace.folder / "in.csv").write_text("id,at\n1,12:30:00\n")
-    assert "column 'at' is a time of day" in refusal(headrace, "in.csv")
+def test_a_time_of_day_is_written_as_text(headrace):
+    (headrace.folder / "in.csv").write_text("id,at\n1,12:30:00\n2,\n")
+    headrace.command("convert", "in.csv", "out.orc")
+    assert orc.read_table(headrace.folder / "out.orc")["at"].to_pylist() == ["12:30:00", None]

@@ -7,6 +7,7 @@ const hr_record_format hr_orc_format = {
     .name = "orc",
     .extensions = (const char *const[]){"orc", NULL},
     .compressions = hr_orc_compressions,
+    .lacks_time_of_day = true,
     .open_reader = hr_orc_open_reader,
     .schema = hr_orc_schema,
     .read = hr_orc_read,

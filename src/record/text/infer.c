@@ -62,8 +62,10 @@ static hr_guess guess_numeral(const hr_numeral *number, bool typed, double *valu
     unsigned traits = (typed ? 0 : UNTYPED) | (typed || !number->special ? NUMERIC : 0);
     if (!is_integer(number))
         traits |= NOT_INTEGER;
+    /* DuckDB prints large doubles in full, as in 123456789012345680000.0. */
     if (!is_double(number, value))
-        traits |= NOT_DOUBLE;
+        traits |=
+            typed && number->point && hr_numeral_to_shortest(number, value) ? PADDED : NOT_DOUBLE;
     if (number->special || number->scientific)
         traits |= NOT_DECIMAL;
     if (is_padded(number))
