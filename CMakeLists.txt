@@ -29,7 +29,8 @@ add_compile_definitions(_GNU_SOURCE HR_VERSION="${PROJECT_VERSION}")
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  glib-2.0 jansson yaml-0.1 libpcre2-8 libzstd liblz4 snappy libisal libxxhash libmicrohttpd nettle)
+                  glib-2.0 jansson yaml-0.1 libpcre2-8 libzstd liblz4 snappy libisal libxxhash libmicrohttpd nettle
+                  sqlite3)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/")

@@ -3,6 +3,7 @@
 #include "base/disk.h"
 #include "base/text.h"
 #include "cli/files.h"
+#include "cli/formats.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 
@@ -67,40 +68,6 @@ static bool start_again(void *owner, hr_error *error)
            (!self->bad_rows || hr_draft_empty(self->bad_rows, error));
 }
 
-/* Prints a usage error and returns NULL if neither `name` nor the path settles it. */
-static const hr_record_format *find_format(const char *name, const char *path, const char *option)
-{
-    const char *dot = strrchr(path, '.');
-    g_autofree char *wanted = g_ascii_strdown(name ? name : dot ? dot + 1 : "", -1);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (const hr_record_format *const *format = hr_record_formats; *format; format++) {
-        if ((name && g_str_equal(wanted, (*format)->name)) ||
-            ((*format)->extensions && g_strv_contains((*format)->extensions, wanted)))
-            return *format;
-        g_strv_builder_add(builder, (*format)->name);
-    }
-    g_auto(GStrv) names = g_strv_builder_end(builder);
-    g_autofree char *list = g_strjoinv(", ", names);
-    if (name)
-        hr_cli_unknown("format", name, (const char *const *)names);
-    else if (g_str_equal(wanted, "gz") || g_str_equal(wanted, "zst"))
-        hr_cli_usage_error("%s is compressed as a whole; use a pipe, with - for the file and %s",
-                           path, option);
-    else
-        hr_cli_usage_error("the name %s does not tell its format; give %s, one of %s", path, option,
-                           list);
-    return NULL;
-}
-
-static bool is_one_of(const char *option, const char *value, const char *const *allowed)
-{
-    if (!value || g_strv_contains(allowed, value))
-        return true;
-    g_autofree char *list = g_strjoinv(" or ", (char **)allowed);
-    hr_cli_usage_error("%s is %s, not \"%s\"", option, list, value);
-    return false;
-}
-
 static bool check_choices(const choices *chosen, const hr_record_format *to)
 {
     if (!to->open_writer || (chosen->compression && !to->compressions)) {
@@ -108,10 +75,7 @@ static bool check_choices(const choices *chosen, const hr_record_format *to)
                            to->open_writer ? "has no compression of its own" : "can only be read");
         return false;
     }
-    return is_one_of("--compression", chosen->compression, to->compressions) &&
-           is_one_of("--header", chosen->header, (const char *[]){"yes", "no", NULL}) &&
-           is_one_of("--date-order", chosen->date_order, (const char *[]){"dmy", "mdy", NULL}) &&
-           is_one_of("--decimal", chosen->decimal, (const char *[]){".", ",", NULL});
+    return hr_cli_is_one_of("--compression", chosen->compression, to->compressions);
 }
 
 static int convert(hr_conversion *conversion, job *self, char **paths, const char *bad_rows_path)
@@ -185,7 +149,7 @@ int hr_command_convert(int argc, char **argv)
 
     job self = {0};
     hr_conversion conversion = {
-        .from = find_format(chosen.from, paths[0], "--from"),
+        .from = hr_cli_find_format(chosen.from, paths[0], "--from"),
         .input = {.read = read_input, .owner = &self},
         .read_options = {.owner = &self,
                          .charset = chosen.charset,
@@ -200,8 +164,8 @@ int hr_command_convert(int argc, char **argv)
         .start_again = start_again,
         .owner = &self,
     };
-    if (!conversion.from || !(conversion.to = find_format(chosen.to, paths[1], "--to")) ||
-        !check_choices(&chosen, conversion.to))
+    if (!conversion.from || !(conversion.to = hr_cli_find_format(chosen.to, paths[1], "--to")) ||
+        !check_choices(&chosen, conversion.to) || !hr_cli_check_reading(&conversion.read_options))
         return HR_EXIT_USAGE;
 
     hr_error error;

@@ -17,6 +17,7 @@ static const command commands[] = {
     {"check", hr_command_check, "Report every problem in a file, and start nothing"},
     {"import", hr_command_import, "Print another system's file as native YAML"},
     {"convert", hr_command_convert, "Convert records from one file format to another"},
+    {"query", hr_command_query, "Run SQL over files"},
     {"status", hr_command_status, "Show a running instance's processors and queues"},
     {"dead-letters", hr_command_dead_letters, "List, show, replay or purge what kept failing"},
     {"eval", hr_command_eval, "Print the value of an expression"},

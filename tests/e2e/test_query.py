@@ -1,0 +1,144 @@
+"""headrace query, as a user runs it."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from harness import BINARY, TIMEOUT
+
+LONG = "12345678901234567890.123456789"
+
+
+@pytest.fixture
+def query(headrace):
+    headrace.file("id,name,price\n1,Ann,1.5\n2,Bob,10.25\n3,,2\n", "a.csv")
+    headrace.file('{"id":1,"tags":["x","y"]}\n{"id":3,"tags":[]}\n', "b.jsonl")
+
+    def run(sql, *options, expect=0, **more):
+        result = headrace.command("query", sql, *options, expect=expect, **more)
+        assert not (expect and result.stdout)
+        return result.stderr if expect else result.stdout.splitlines()
+
+    return run
+
+
+def test_a_pipe_gets_csv_with_a_header(query):
+    assert query("select name, '' e, 'a,b' c from 'a.csv' where price < 9;") == [
+        "name,e,c",
+        'Ann,"","a,b"',
+        ',"","a,b"',
+    ]
+    assert query("select id from 'a.csv' where 0") == ["id"]
+
+
+def test_a_terminal_gets_an_escaped_table(headrace):
+    headrace.file('{"n":5,"s":"a\\u001b[2J"}\n{"n":100,"s":null}\n', "t.jsonl")
+    ours, theirs = pty.openpty()
+    command = [BINARY, "query", "select * from 't.jsonl'"]
+    subprocess.run(command, cwd=headrace.folder, stdout=theirs, timeout=TIMEOUT, check=True)
+    os.close(theirs)
+    shown = b""
+    while shown.count(b"\n") < 3:
+        shown += os.read(ours, 4096)
+    os.close(ours)
+    assert shown.decode().splitlines() == ["  n  s", "  5  a\\x1b[2J", "100  NULL"]
+
+
+def test_joins_formats_and_unnests(query):
+    sql = "select name, value from 'a.csv' join 'b.jsonl' using (id), json_each(tags) order by 2"
+    assert query(sql) == ["name,value", "Ann,x", "Ann,y"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select count(*) from 'l.csv' l join 'r.csv' r on l.n = r.n",
+        "select count(r.n) from 'l.csv' l left join 'r.csv' r on l.n = r.n",
+        "select count(*) from 'l.csv' l join 'l.csv' r on l.n = r.n",
+        "select count(*) from 'l.csv' l where exists (select 1 from 'r.csv' r where r.n = l.n)",
+    ],
+)
+def test_a_join_is_not_quadratic(headrace, query, sql):
+    for name in "l.csv", "r.csv":
+        headrace.file("n\n" + "".join(f"{n}\n" for n in range(100_000)), name)
+    assert query(sql)[1] == "100000"
+
+
+def test_a_late_wider_value_restarts_the_query(headrace, query):
+    rows = [str(n) for n in range(300_000)] + ["late"]
+    headrace.file("".join(f'{{"n":{n}}}\n' for n in rows[:-1]) + '{"n":"late"}\n', "w.jsonl")
+    assert query("select n from 'w.jsonl'") == ["n", *rows]
+    assert query("select count(*) from 'w.jsonl' a join 'w.jsonl' b using (n)")[1] == "300001"
+
+
+def test_numbers_keep_their_digits(headrace, query):
+    headrace.file(f"i,d\n9223372036854775807,{LONG}\n1,9.5\n2,-3\n", "n.csv")
+    assert query("select * from 'n.csv' where d > 9 order by d") == [
+        "i,d",
+        "1,9.500000000",
+        f"9223372036854775807,{LONG}",
+    ]
+    assert query("select sum(d) from 'n.csv' where d < 10")[1] == "6.5"
+    assert query("select max(i), min(cast(d as real)) from 'n.csv' where d < 0")[1] == "2,-3.0"
+    for picked in "max(d)", "coalesce(nullif(1, 1), n.d, 0)", 'case when i then "d" end':
+        assert "too many digits" in query(f"select {picked} > 5 from 'n.csv' n", expect=1)
+
+
+def test_times_compare_as_times(headrace, query):
+    headrace.file("at\n2024-03-01T12:00:00.250Z\n2024-03-01T12:00:00Z\n", "t.csv")
+    headrace.file("day\n2024-03-01\n2024-03-02\n", "days.csv")
+    headrace.file("at\n2024-03-01 00:00:00\n2024-03-02 00:00:00\n", "nights.csv")
+    assert query("select * from 't.csv' where at > '2024-03-01 12:00'") == [
+        "at",
+        "2024-03-01T12:00:00.250Z",
+    ]
+    assert query("select count(*) from 'days.csv' join 'nights.csv' on day = at")[1] == "2"
+
+
+def test_a_bad_row_names_its_file_and_line(headrace, query):
+    headrace.file("a,b\n" + "1,2\n" * 50_000 + "1,2,3\n", "bad.csv")
+    errors = query("select * from 'bad.csv'", expect=1)
+    assert "bad.csv" in errors
+    assert "line 50002" in errors
+
+
+def test_reads_standard_input(query):
+    assert query("select sum(n) s from '-'", "--from", "csv", input="n\n1\n2\n") == ["s", "3"]
+
+
+def test_names_that_differ_in_case(headrace, query):
+    headrace.file('{"id":1,"ID":2}\n', "c.jsonl")
+    assert query("select * from 'c.jsonl'") == ["id,ID_2", "1,2"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("select \"nmae\" from 'a.csv'", 'did you mean "name"'),
+        ("select zzzzzz from 'a.csv'", "the columns are id, name, price"),
+        ("select * from 'none.csv'", "cannot open none.csv"),
+        ("select * from a.csv", "in quotes"),
+        ("select * from 'a.csv', 'A.csv'", "cannot tell a.csv from A.csv"),
+        ("selec 1", "syntax error"),
+        ("select 1; select 2", "one statement"),
+        ("select ?", "parameter"),
+        ("select load_extension('x')", "not authorized"),
+        ("attach 'new.db' as x", "only read"),
+        ("vacuum into 'new.db'", "only read"),
+        ("create table t(a)", "only read"),
+        ("delete from 'a.csv'", "only read"),
+        ("pragma temp_store = 2", "only read"),
+    ],
+)
+def test_refusals(headrace, query, sql, message):
+    assert message in query(sql, expect=1)
+    assert not (headrace.folder / "new.db").exists()
+
+
+def test_usage_errors(headrace, query):
+    headrace.command("query", expect=2)
+    headrace.file("a\n1\n", "a.what")
+    assert "--from" in query("select * from 'a.what'", expect=2)
+    assert "--header" in query("select 1", "--header", "maybe", expect=2)
