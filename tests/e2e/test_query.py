@@ -142,3 +142,11 @@ def test_usage_errors(headrace, query):
     headrace.file("a\n1\n", "a.what")
     assert "--from" in query("select * from 'a.what'", expect=2)
     assert "--header" in query("select 1", "--header", "maybe", expect=2)
+
+
+def test_sums_do_not_drift(headrace, query):
+    headrace.file("p,i\n0.1,9223372036854775807\n0.2,1\n", "s.csv")
+    assert query("select sum(p), sum(null), sum(-i), sum(1e300), sum('NaN') from 's.csv'")[1] == (
+        "0.3,,-9223372036854775808,2e+300,NaN"
+    )
+    assert "64 bits" in query("select sum(i) from 's.csv'", expect=1)

@@ -48,14 +48,15 @@ def like(text, value):
         "select * from {orders} order by id",
         "select long from {orders} where long > -2.5 and long < 11 order by long desc",
         "select id from {orders} where price between 9.99 and 100.1 order by price, id",
-        "select customer, count(*), round(sum(price), 2), min(day), max(price) from {orders}"
+        "select customer, count(*), sum(price), min(day), max(price) from {orders}"
         " group by 1 having max(price) > 995 order by 1 nulls first",
         "select id, made from {orders} where made <= '2024-01-01 00:05:00' order by made, id",
         "select name, count(*), count(distinct day) from {orders} o"
         " left join {people} p on p.id = o.customer group by 1 order by 1 nulls last",
         "select a.id, b.long from {orders} a join {orders} b on a.price = b.price"
         " where a.id < b.id order by 1, 2",
-        "select id, rank() over (partition by customer order by price) from {orders}"
+        "select id, sum(price) over (partition by customer order by id rows 3 preceding)"
+        " from {orders}"
         " where customer in (select id from {people} where id < 5) order by id",
     ],
 )

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "record/sql/answer.h"
 #include "record/sql/collations.h"
+#include "record/sql/sum.h"
 #include "record/sql/table.h"
 
 typedef struct run {
@@ -181,6 +182,7 @@ bool hr_sql_run(const hr_sql_query *query, hr_error *error)
     /* Otherwise a misspelt "column" is taken for a string. */
     sqlite3_db_config(self.database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     hr_sql_add_collations(self.database);
+    hr_sql_replace_sum(self.database);
     bool answered = run_until_settled(&self, error);
     sqlite3_close(self.database);
     return answered;

@@ -44,7 +44,7 @@ static void give_text(sqlite3_context *context, hr_bytes text)
                           SQLITE_UTF8);
 }
 
-static void give_double(sqlite3_context *context, double value)
+void hr_sql_give_double(sqlite3_context *context, double value)
 {
     if (isnan(value)) /* which SQLite would make null */
         give_text(context, hr_bytes_of("NaN"));
@@ -91,9 +91,9 @@ bool hr_sql_give_value(sqlite3_context *context, const hr_sql_column *column, co
     } else if (field->type == HR_FIELD_FLOAT) {
         /* By way of its digits, so that the float 0.1 equals the 0.1 in a query. */
         *hr_format_scalar(text, field, array, row) = 0;
-        give_double(context, g_ascii_strtod(text, NULL));
+        hr_sql_give_double(context, g_ascii_strtod(text, NULL));
     } else if (field->type == HR_FIELD_DOUBLE) {
-        give_double(context, ((const double *)array->values)[row]);
+        hr_sql_give_double(context, ((const double *)array->values)[row]);
     } else if (field->type == HR_FIELD_DECIMAL && !column->long_decimal) {
         return give_decimal(context, ((const hr_decimal *)array->values)[row], field->scale);
     } else if (field->type < HR_FIELD_STRING) {

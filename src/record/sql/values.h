@@ -15,6 +15,7 @@ typedef struct hr_sql_column {
 
 /* Appends the type and collation with which to declare it. */
 void hr_sql_declare_type(GString *out, const hr_sql_column *column);
+void hr_sql_give_double(sqlite3_context *context, double value);
 /* Returns false, with no result, if the column must first be declared a long decimal. */
 bool hr_sql_give_value(sqlite3_context *context, const hr_sql_column *column, const hr_array *array,
                        size_t row, hr_buffer *scratch);
