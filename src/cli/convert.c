@@ -23,14 +23,17 @@ typedef struct job {
 /* The options' texts, which GLib allocates. */
 typedef struct choices {
     char *from, *to, *compression, *bad_rows, *out_delimiter;
-    char *charset, *delimiter, *header, *date_order, *decimal, *pattern;
+    char *charset, *delimiter, *header, *date_order, *decimal, *pattern, *empty_rows, *quotes,
+        *text;
 } choices;
 
 static void choices_clear(choices *chosen)
 {
-    char *texts[] = {chosen->from,          chosen->to,      chosen->compression, chosen->bad_rows,
-                     chosen->out_delimiter, chosen->charset, chosen->delimiter,   chosen->header,
-                     chosen->date_order,    chosen->decimal, chosen->pattern};
+    char *texts[] = {
+        chosen->from,          chosen->to,      chosen->compression, chosen->bad_rows,
+        chosen->out_delimiter, chosen->charset, chosen->delimiter,   chosen->header,
+        chosen->date_order,    chosen->decimal, chosen->pattern,     chosen->empty_rows,
+        chosen->quotes,        chosen->text};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -128,6 +131,9 @@ int hr_command_convert(int argc, char **argv)
         TEXT("header", &chosen.header, "Whether the first row names the columns", "yes|no"),
         TEXT("date-order", &chosen.date_order, "How to read 01/02/2024", "dmy|mdy"),
         TEXT("decimal", &chosen.decimal, "The decimal mark", ".|,"),
+        TEXT("text", &chosen.text, "Keep these columns as strings", "NAME,..."),
+        TEXT("empty-rows", &chosen.empty_rows, "What a row with no values is", "skip|null"),
+        TEXT("quotes", &chosen.quotes, "Whether quotes enclose fields", "yes|no"),
         TEXT("pattern", &chosen.pattern, "For --from regex: a named group for each column",
              "REGEX"),
         {"skip-lines", 0, 0, G_OPTION_ARG_INT64, &skip_lines, "Ignore the first lines", "N"},
@@ -158,6 +164,9 @@ int hr_command_convert(int argc, char **argv)
                          .date_order = chosen.date_order,
                          .decimal = chosen.decimal,
                          .pattern = chosen.pattern,
+                         .empty_rows = chosen.empty_rows,
+                         .quotes = chosen.quotes,
+                         .text = chosen.text,
                          .skip_lines = skip_lines},
         .write_options = {chosen.compression, chosen.out_delimiter},
         .one_thread = one_thread,

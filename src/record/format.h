@@ -46,6 +46,9 @@ typedef struct hr_read_options {
     const char *header;     /* "yes" or "no" */
     const char *date_order; /* "dmy" or "mdy" */
     const char *decimal;    /* "." or "," */
+    const char *empty_rows; /* "skip" or "null" */
+    const char *quotes;     /* "yes" or "no" */
+    const char *text;       /* the columns to infer no type for, with commas between */
     const char *pattern;    /* a regular expression with named groups */
     int64_t skip_lines;
 } hr_read_options;

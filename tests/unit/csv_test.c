@@ -103,12 +103,71 @@ static void doubts_name_the_option_that_settles_them(G_GNUC_UNUSED void **state)
         {"a,b;c\nx,y;z\n", "--delimiter", {.delimiter = ";"}, "\"a,b\",c\n\"x,y\",z\n"},
         {"1,2\n3,4\n", "--header", {.header = "no"}, "column_1,column_2\n1,2\n3,4\n"},
         {"People\na,b\nx,y\n", "--skip-lines", {.skip_lines = 1}, "a,b\nx,y\n"},
+        {"n\n1\n\n3\n", "--empty-rows", {.empty_rows = "null"}, "n\n1\n\"\"\n3\n"},
+        {"a,b\n1,2\n,\n3,4\n", "--empty-rows", {.empty_rows = "null"}, "a,b\n1,2\n\"\",\n3,4\n"},
+        {"a,b\n1,2\n,\n3,4\n", "--empty-rows", {.empty_rows = "skip"}, "a,b\n1,2\n3,4\n"},
+        {"name,,\nbob,x,y\nal,z,w\n",
+         "--header yes",
+         {.header = "yes"},
+         "name,column_2,column_3\nbob,x,y\nal,z,w\n"},
+        {"a,ids\nx,\"101,102\"\ny,\"103,104,105\"\n",
+         "--decimal",
+         {.decimal = "."},
+         "a,ids\nx,101102\ny,103104105\n"},
+        {"lat;temp\n52.520;1,5\n48.137;2,25\n",
+         "--decimal",
+         {.decimal = ","},
+         "lat,temp\n52520,1.5\n48137,2.25\n"},
+        {"a;b\nx;1.200\ny;12.500\n", "--decimal", {.decimal = ","}, "a,b\nx,1200\ny,12500\n"},
+        {"Sales,,\nMade,2024-01-01,\n,,\na,b,c\nx,1,2.5\ny,2,3.5\n",
+         "--skip-lines 3",
+         {.skip_lines = 3},
+         "a,b,c\nx,1,2.5\ny,2,3.5\n"},
+        {"Sales, January 2024\n\na,b\nx,1\nx,1\n",
+         "--skip-lines 2",
+         {.skip_lines = 2},
+         "a,b\nx,1\nx,1\n"},
+        {"# made 2024-01-01, by me\na,b\n1,2\n3,4\n",
+         "--skip-lines 1",
+         {.skip_lines = 1},
+         "a,b\n1,2\n3,4\n"},
+        {"a\tb\n1\t\"x\n2\t5\"\n", "--quotes", {.quotes = "no"}, "a,b\n1,\"\"\"x\"\n2,\"5\"\"\"\n"},
+        {"a\tb\n1\t\"x\n2\t5\"\n", "--quotes", {.quotes = "yes"}, "a,b\n1,\"x\n2\t5\"\n"},
         {"a\nZo\xeb\n", "--charset", {.charset = "windows-1252"}, "a\nZoë\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *message = outcome(&hr_csv_format, cases[i].file, (hr_read_options){0});
         assert_contains(message, cases[i].option);
         assert_reads_as(&hr_csv_format, cases[i].file, cases[i].settled, cases[i].clean);
+    }
+}
+
+static void evidence_spares_the_question(G_GNUC_UNUSED void **state)
+{
+    const char *const cases[][2] = {
+        {"a,b\r\n1,2\r\n,\r\n3,4\r\n", "a,b\n1,2\n3,4\n"},
+        {"\xef\xbb\xbfn\n1\n\n3\n", "n\n1\n3\n"},
+        {"a,b\n1,2\n\n3,4\n,\n,\n", "a,b\n1,2\n3,4\n"},
+        {"a;b\n1.200;x\n2,5;y\n", "a,b\n1200,x\n2.5,y\n"},
+        {"a;b\nx;NA\ny;1\nz;2\n", "a,b\nx,NA\ny,1\nz,2\n"},
+        {"a;b\nx;1\ny;lost\nz;2\n", "a,b\nx,1\ny,lost\nz,2\n"},
+        {"a;b\n1;\"Main St\nLeeds, UK\"\n", "a,b\n1,\"Main St\nLeeds, UK\"\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_reads_as(&hr_csv_format, cases[i][0], (hr_read_options){0}, cases[i][1]);
+}
+
+static void named_columns_stay_text(G_GNUC_UNUSED void **state)
+{
+    const char *file = "v,ids\n10.11.12,\"103,104,105\"\n";
+    const char *const cases[][2] = {{NULL, "with --text"},
+                                    {"v", "with --text"},
+                                    {"v,ids", " v='10.11.12' ids='103,104,105'\n"},
+                                    {"w", "no column has that name"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text =
+            outcome(&hr_csv_format, file, (hr_read_options){.text = cases[i][0]});
+        assert_contains(text, cases[i][1]);
     }
 }
 
@@ -140,6 +199,7 @@ static void late_values_widen_or_settle_the_schema(G_GNUC_UNUSED void **state)
 {
     const char *const cases[][3] = {
         {"7", "007", " a='7' b='x\\n\"y'\n"},
+        {"7", "\"103,104,105\"", "line 240002: '103,104,105' in column 'a' may or may not"},
         {"7", "0.5", " a=0x1.cp+2 b="},
         {"\"\"", "7", " a=null b="},
         {"02/01/1970", "13/01/1970", " a=1 b="},
@@ -191,6 +251,8 @@ int main(void)
         cmocka_unit_test(untidy_files_read_as_clean_ones),
         cmocka_unit_test(rows_of_nulls_are_told_from_blank_rows),
         cmocka_unit_test(doubts_name_the_option_that_settles_them),
+        cmocka_unit_test(evidence_spares_the_question),
+        cmocka_unit_test(named_columns_stay_text),
         cmocka_unit_test(bad_rows_are_set_aside_and_the_rest_go_on),
         cmocka_unit_test(late_values_widen_or_settle_the_schema),
         cmocka_unit_test(aligned_columns_are_read),

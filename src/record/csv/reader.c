@@ -3,12 +3,53 @@
 #include "record/csv/dialect.h"
 #include "record/csv/marks.h"
 #include "record/csv/split.h"
+#include "record/text/survey.h"
 #include "record/text/table.h"
+
+/* Whether each of a row's several lines would be a whole row if quotes meant nothing. */
+static bool swallows_rows(const hr_csv_splitter *splitter, hr_bytes text)
+{
+    size_t lines = 0;
+    bool keyed = false;
+    while (text.size) {
+        hr_bytes line = hr_text_take_line(&text);
+        size_t width = 1;
+        for (size_t at = 0; at < line.size; at++)
+            width += line.data[at] == splitter->delimiter;
+        if (line.size && width != splitter->guarded_width)
+            return false;
+        const char *end = memchr(line.data, splitter->delimiter, line.size);
+        if (lines && end && end > line.data &&
+            hr_looks_typed((hr_bytes){line.data, (size_t)(end - line.data)}))
+            keyed = true;
+        lines += line.size > 0;
+    }
+    if (splitter->keyed && !keyed)
+        return false; /* rows start with a number or date, and these lines do not */
+    /* Tabs are rare within text, but two lines of an address may well have a comma each. */
+    return lines > (splitter->delimiter == '\t' ? 1 : 2);
+}
+
+static bool check_quotes(const hr_csv_splitter *splitter, const hr_rows *rows, hr_error *error)
+{
+    size_t count = splitter->guarded_width > 1 ? hr_rows_count(rows) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const hr_row *row = hr_rows_at(rows, i);
+        if ((i + 1 == count || row[1].line > row->line + 1) && swallows_rows(splitter, row->text))
+            return hr_fail(error,
+                           "line %" G_GUINT64_FORMAT
+                           ": a quoted field takes in lines that look like rows; give --quotes yes "
+                           "if it is one field, or --quotes no if quotes are ordinary characters",
+                           row->line);
+    }
+    return true;
+}
 
 static bool split(void *splitter, hr_text_source *source, hr_rows *rows, bool *ended,
                   hr_error *error)
 {
-    return hr_csv_split(splitter, source, HR_TEXT_CHUNK_BYTES, rows, ended, error);
+    return hr_csv_split(splitter, source, HR_TEXT_CHUNK_BYTES, rows, ended, error) &&
+           check_quotes(splitter, rows, error);
 }
 
 static void free_splitter(void *splitter)
@@ -52,6 +93,18 @@ static uint64_t line_after(const hr_row *row)
     return line;
 }
 
+static bool is_keyed(const hr_rows *rows, size_t first)
+{
+    size_t typed = 0;
+    for (size_t i = first; i < hr_rows_count(rows); i++) {
+        hr_bytes key = hr_row_cells(rows, hr_rows_at(rows, i))[0];
+        if (key.size && !hr_looks_typed(key))
+            return false;
+        typed += key.size > 0;
+    }
+    return typed > 0;
+}
+
 static bool find_table(hr_table_layout *layout, const hr_read_options *options, hr_error *error)
 {
     hr_csv_splitter *splitter = layout->splitter;
@@ -65,12 +118,18 @@ static bool find_table(hr_table_layout *layout, const hr_read_options *options, 
         return false;
     const hr_row *first = hr_rows_at(&rows, index);
     layout->first_line = layout->headless ? first->line : line_after(first);
-    layout->comma_separated = splitter->delimiter == ',';
+    layout->delimiter = splitter->delimiter;
     splitter->spaced = !layout->headless && is_spaced(first, splitter->delimiter);
     /* A spreadsheet quotes only what it must, and pyarrow, R and others every name. */
     layout->exported =
         index == 0 && first->text.data[0] == '"' && first->text.data[first->text.size - 1] == '"';
+    bool padded_title =
+        index > 0 && first->cell_count > 1 && hr_rows_at(&rows, 0)->cell_count == first->cell_count;
+    layout->from_spreadsheet = padded_title || hr_text_has_byte_order_mark(layout->source) ||
+                               memcmp(first->text.data + first->text.size, "\r\n", 2) == 0;
     splitter->keep_blank_rows = true;
+    splitter->keyed = is_keyed(&rows, index + !layout->headless);
+    splitter->guarded_width = options->quotes || layout->exported ? 0 : first->cell_count;
     return hr_table_layout_name(layout, &rows, first, error);
 }
 
@@ -85,5 +144,6 @@ void *hr_csv_open_reader(const hr_record_input *input, const hr_read_options *op
         (!delimiter && !hr_csv_find_delimiter(layout.source, layout.first_line, &delimiter, error)))
         return NULL;
     splitter->delimiter = delimiter;
+    splitter->literal_quotes = g_strcmp0(options->quotes, "no") == 0;
     return find_table(&layout, options, error) ? hr_table_open(&layout, options, error) : NULL;
 }

@@ -102,7 +102,7 @@ static inline hr_bytes plain_cell(const char *text, size_t start, size_t end)
 static bool take_cell(scan *self, hr_bytes *cell)
 {
     if (*self->mark < self->size && self->text[*self->mark] == '"') {
-        outcome quoted = take_quoted(self, cell);
+        outcome quoted = self->splitter->literal_quotes ? LITERAL : take_quoted(self, cell);
         if (quoted != LITERAL)
             return quoted == TAKEN;
         while (*self->mark < self->size && self->text[*self->mark] == '"')

@@ -8,6 +8,9 @@ typedef struct hr_csv_splitter {
     char delimiter;
     bool spaced; /* blanks around a delimiter belong to it */
     bool keep_blank_rows;
+    bool literal_quotes;
+    bool keyed;           /* rows start with a number or date */
+    size_t guarded_width; /* if set, quotes may not swallow what look like rows of this width */
 
     hr_buffer marks, unquoted;
     uint64_t passed_bytes, wasted_bytes;

@@ -34,6 +34,8 @@ static bool respell(const hr_text_column *column, hr_bytes cell, hr_respelled *s
                 hr_respell(cell, HR_COMMA_OR_DAY_FIRST, spelled);
         }
     }
+    if (spelled->ungrouped && !column->grouping)
+        return false;
     return !spelled->short_year || column->short_years || !makes_sense(spelled);
 }
 

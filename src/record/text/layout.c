@@ -21,6 +21,8 @@ bool hr_table_layout_start(hr_table_layout *layout, const hr_record_input *input
 {
     if (!check_choice("header", options->header, "yes", "no", error) ||
         !check_choice("date-order", options->date_order, "dmy", "mdy", error) ||
+        !check_choice("empty-rows", options->empty_rows, "skip", "null", error) ||
+        !check_choice("quotes", options->quotes, "yes", "no", error) ||
         !check_choice("decimal", options->decimal, ".", ",", error))
         return false;
     if (options->skip_lines < 0)

@@ -74,6 +74,11 @@ hr_text_source *hr_text_source_open(const hr_record_input *input, const char *ch
     return g_steal_pointer(&source);
 }
 
+bool hr_text_has_byte_order_mark(const hr_text_source *source)
+{
+    return source->first_byte > 0;
+}
+
 void hr_text_source_close(hr_text_source *source)
 {
     if (!source)

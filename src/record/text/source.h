@@ -19,6 +19,7 @@ typedef struct hr_text_source hr_text_source;
 hr_text_source *hr_text_source_open(const hr_record_input *input, const char *charset,
                                     hr_error *error);
 void hr_text_source_close(hr_text_source *source);
+bool hr_text_has_byte_order_mark(const hr_text_source *source);
 
 /* Shows the next `size` bytes, or fewer if the input ends. They last until the next peek. */
 bool hr_text_peek(hr_text_source *source, size_t size, hr_bytes *text, hr_error *error);

@@ -190,12 +190,13 @@ static char *respell_date(cursor text, hr_reading reading, hr_respelled *result)
 void hr_respell(hr_bytes text, hr_reading reading, hr_respelled *result)
 {
     result->text = text = hr_trim_blanks(text);
-    result->changed = result->short_year = false;
+    result->changed = result->short_year = result->ungrouped = false;
     if (!text.size || text.size > LONGEST_SPELLING)
         return;
     cursor all = {text.data, text.data + text.size};
     bool comma = reading == HR_COMMA_OR_DAY_FIRST;
     char *end = respell_number(all, comma ? ',' : '.', result->room);
+    result->ungrouped = end && memchr(text.data, comma ? '.' : ',', text.size);
     if (!end)
         end = respell_date(all, reading, result);
     if (!end)

@@ -38,9 +38,10 @@ static bool add_plain(hr_survey *survey, hr_bytes cell)
     if (guesses[0].kind == HR_GUESS_STRING)
         return false;
     hr_guess guess = hr_guess_of(cell);
-    if (guess.kind == HR_GUESS_STRING ||
-        (guess.kind == HR_GUESS_NUMBER && !second_lost && memchr(cell.data, '.', cell.size)))
+    bool point = guess.kind == HR_GUESS_NUMBER && memchr(cell.data, '.', cell.size);
+    if (guess.kind == HR_GUESS_STRING || (point && !second_lost))
         return false;
+    survey->proved[0] |= point;
     guesses[0] = hr_guess_widen(guesses[0], guess);
     guesses[1] = hr_guess_widen(guesses[1], guess);
     return true;
@@ -79,11 +80,14 @@ void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line)
         survey->short_year |= spelled[by].short_year;
         bool comma = guess.kind == HR_GUESS_NUMBER && memchr(cell.data, ',', cell.size);
         survey->has_comma |= comma;
-        if (comma || spelled[by].short_year)
+        survey->grouped[by] |= spelled[by].ungrouped;
+        if (comma || spelled[by].ungrouped || spelled[by].short_year)
             note_example(survey, cell, line);
     }
     if (sensible[0] != sensible[1]) {
         survey->only[sensible[1]] = true;
+        survey->proved[sensible[1]] |=
+            memchr(cell.data, sensible[1] ? ',' : '.', cell.size) != NULL;
     } else if (sensible[0] && !hr_bytes_equal(spelled[0].text, spelled[1].text)) {
         survey->differs = true;
         note_example(survey, cell, line);
@@ -132,10 +136,12 @@ static hr_reading chosen(const char *option, const char *second)
 }
 
 /* What is in doubt about a typed column that no option settles, or NULL. */
-static const char *doubt(const hr_text_column *column, bool comma_separated)
+static const char *doubt(const hr_text_column *column, char delimiter)
 {
     const hr_survey *survey = &column->survey;
-    bool open = column->reading == HR_UNDECIDED && survey->differs && survey->changed;
+    /* 1.200 is taken at its word only where decimal commas are not expected. */
+    bool suspect = survey->changed || (delimiter && delimiter != ',');
+    bool open = column->reading == HR_UNDECIDED && survey->differs && suspect;
     if (!holds_numbers(column) && survey->short_year)
         return "has a two-digit year; give --date-order dmy or --date-order mdy to read years "
                "as 1969 to 2068";
@@ -144,14 +150,16 @@ static const char *doubt(const hr_text_column *column, bool comma_separated)
                       "--date-order mdy"
                     : NULL;
     if (open)
-        return "may have a decimal comma or a thousands separator; give --decimal , or --decimal .";
-    if (comma_separated && column->reading == HR_COMMA_OR_DAY_FIRST)
+        return "may have a decimal mark or a thousands separator; give --decimal , or --decimal .";
+    if (survey->grouped[column->reading == HR_COMMA_OR_DAY_FIRST] && !column->grouping)
+        return "may or may not have a thousands separator; give --decimal , or --decimal .";
+    if (delimiter == ',' && column->reading == HR_COMMA_OR_DAY_FIRST)
         return "may be a number with a decimal comma, or text; give --decimal , or --decimal .";
     return NULL;
 }
 
 bool hr_survey_decide(hr_text_column *columns, size_t count, const hr_read_options *options,
-                      bool comma_separated, hr_error *error)
+                      char delimiter, hr_error *error)
 {
     /* For dates, then for numbers. */
     const hr_reading option[] = {chosen(options->date_order, "dmy"), chosen(options->decimal, ",")};
@@ -166,12 +174,18 @@ bool hr_survey_decide(hr_text_column *columns, size_t count, const hr_read_optio
         if (column->reading == HR_UNDECIDED)
             column->reading = usual[numbers];
         column->guess = survey->guesses[column->reading == HR_COMMA_OR_DAY_FIRST];
+        /* Other columns are no proof, and nor is 103,104,105 unless it is known to be a number. */
+        column->grouping = options->decimal ||
+                           survey->proved[column->reading == HR_COMMA_OR_DAY_FIRST] ||
+                           (column->given && column->reading == evidence(column));
         column->short_years = options->date_order != NULL;
         if (column->given || option[numbers] != HR_UNDECIDED || !is_typed(column->guess))
             continue;
-        const char *question = doubt(column, comma_separated);
+        const char *question = doubt(column, delimiter);
         if (question)
-            return hr_fail(error, "line %" G_GUINT64_FORMAT ": '%s' in column '%.200s' %s",
+            return hr_fail(error,
+                           "line %" G_GUINT64_FORMAT
+                           ": '%s' in column '%.100s' %s, or keep the column as it is with --text",
                            survey->example_line, survey->example, column->name, question);
     }
     return true;

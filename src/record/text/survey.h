@@ -8,10 +8,12 @@
 /* Zeroed, it has seen nothing. Arrays are by reading. */
 typedef struct hr_survey {
     hr_guess guesses[2];
-    bool only[2];   /* some value makes sense by this reading alone */
-    bool differs;   /* some value makes sense by both, and they disagree */
-    bool changed;   /* some value is not plain by the first */
-    bool has_comma; /* in a number */
+    bool only[2];    /* some value makes sense by this reading alone */
+    bool grouped[2]; /* some number has a comma or point to drop */
+    bool proved[2];  /* some number has what can only be this decimal mark */
+    bool differs;    /* some value makes sense by both, and they disagree */
+    bool changed;    /* some value is not plain by the first */
+    bool has_comma;  /* in a number */
     bool short_year, has_null;
     char example[48]; /* a value that is in doubt */
     uint64_t example_line;
@@ -25,12 +27,13 @@ typedef struct hr_text_column {
     hr_reading reading;
     hr_guess guess;
     bool short_years; /* are allowed */
+    bool grouping;    /* commas or points may be dropped */
 } hr_text_column;
 
 void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line);
 /* Sets each column's outcome. Fails, naming the option that would settle it, if an inferred column
- * can be read in two ways. `comma_separated` tables are not expected to have decimal commas. */
+ * can be read in two ways. The `delimiter`, or 0, tells whether to expect decimal commas. */
 bool hr_survey_decide(hr_text_column *columns, size_t count, const hr_read_options *options,
-                      bool comma_separated, hr_error *error);
+                      char delimiter, hr_error *error);
 /* Whether it is a number, date, time or truth by either reading, and so unlikely to be a name. */
 bool hr_looks_typed(hr_bytes cell);

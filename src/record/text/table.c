@@ -9,6 +9,13 @@ enum {
     SAMPLE_BYTES = 1 << 20
 };
 
+/* What to do with a row that has all of its delimiters and no values. */
+typedef enum empty_rows {
+    SKIP_EMPTY,
+    KEEP_EMPTY,
+    ASK_IF_EMPTY, /* unless no other row follows */
+} empty_rows;
+
 typedef struct table {
     hr_table_layout layout;
     const hr_read_options *options;
@@ -21,7 +28,8 @@ typedef struct table {
     hr_builder *builder;
     hr_builder **targets; /* by column; NULL for one that is not in the schema */
     bool surveyed_all;
-    bool keeps_blank_rows;
+    empty_rows empty_rows;
+    uint64_t empty_line; /* of the first row to ask about */
 
     hr_rows rows;
     bool ended;
@@ -64,8 +72,18 @@ static bool next_rows(table *self, hr_error *error)
     bool valid = hr_is_ascii(all) || hr_is_utf8(all);
     hr_row *kept = first;
     for (hr_row *row = first; row <= last; row++) {
-        if (row->blank && !(self->keeps_blank_rows && row->cell_count == self->width))
-            continue;
+        if (row->blank) {
+            empty_rows choice = row->cell_count == self->width ? self->empty_rows : SKIP_EMPTY;
+            if (choice == ASK_IF_EMPTY && !self->empty_line)
+                self->empty_line = row->line;
+            if (choice != KEEP_EMPTY)
+                continue;
+        }
+        if (self->empty_line)
+            return hr_fail(error,
+                           "line %" G_GUINT64_FORMAT " may be a blank row or a row of nulls; give "
+                           "--empty-rows skip or --empty-rows null",
+                           self->empty_line);
         if (!valid && !hr_is_utf8(row->text))
             row->problem = "the text is not UTF-8; name its encoding with --charset, such as "
                            "windows-1252";
@@ -81,6 +99,7 @@ static bool next_rows(table *self, hr_error *error)
 static bool go_to_start(table *self, hr_error *error)
 {
     self->ended = false;
+    self->empty_line = 0;
     return hr_text_seek_line(self->layout.source, self->layout.first_line, error);
 }
 
@@ -88,7 +107,7 @@ static bool survey(table *self, uint64_t most_bytes, hr_error *error)
 {
     if (!go_to_start(self, error))
         return false;
-    self->keeps_blank_rows = false;
+    self->empty_rows = SKIP_EMPTY;
     for (uint64_t seen = 0; seen < most_bytes && !self->ended;) {
         if (!next_rows(self, error))
             return false;
@@ -106,7 +125,7 @@ static bool survey(table *self, uint64_t most_bytes, hr_error *error)
 
 static bool decide(table *self, hr_error *error)
 {
-    return hr_survey_decide(self->columns, self->width, self->options, self->layout.comma_separated,
+    return hr_survey_decide(self->columns, self->width, self->options, self->layout.delimiter,
                             error);
 }
 
@@ -145,11 +164,20 @@ static bool has_rows_of_nulls(const table *self)
     return nullable && (only_text || sparse || self->layout.exported);
 }
 
+static empty_rows judge_empty_rows(const table *self)
+{
+    if (self->options->empty_rows)
+        return strcmp(self->options->empty_rows, "null") == 0 ? KEEP_EMPTY : SKIP_EMPTY;
+    if (has_rows_of_nulls(self))
+        return KEEP_EMPTY;
+    return self->layout.from_spreadsheet ? SKIP_EMPTY : ASK_IF_EMPTY;
+}
+
 static void settle_schema(table *self)
 {
     const hr_field *given = self->options->schema;
     self->schema = given ? given : infer_schema(self);
-    self->keeps_blank_rows = has_rows_of_nulls(self);
+    self->empty_rows = judge_empty_rows(self);
     hr_builder_free(self->builder);
     self->builder = hr_builder_new(self->schema);
     hr_builder *next = self->builder->children;
@@ -162,6 +190,22 @@ static void settle_schema(table *self)
     }
 }
 
+static bool keep_as_text(table *self, const char *list, hr_error *error)
+{
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++) {
+        g_strstrip(*name);
+        size_t i = 0;
+        while (i < self->width && strcmp(self->columns[i].name, *name) != 0)
+            i++;
+        if (i == self->width)
+            return hr_fail(error, "--text names '%.200s', but no column has that name", *name);
+        hr_guess *guesses = self->columns[i].survey.guesses;
+        guesses[0] = guesses[1] = (hr_guess){HR_GUESS_STRING};
+    }
+    return true;
+}
+
 static bool prepare(table *self, hr_error *error)
 {
     const hr_field *given = self->options->schema;
@@ -172,6 +216,8 @@ static bool prepare(table *self, hr_error *error)
                            "it as a string",
                            given->children[i].name);
     if (given && !hr_names_match(self->columns, self->width, given, self->layout.headless, error))
+        return false;
+    if (!given && self->options->text && !keep_as_text(self, self->options->text, error))
         return false;
     if (!survey(self, SAMPLE_BYTES, error))
         return false;

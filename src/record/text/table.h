@@ -9,8 +9,9 @@ typedef struct hr_table_layout {
     uint64_t first_line; /* of the data */
     GPtrArray *names;    /* of strings, which may be empty or repeat */
     bool headless;       /* so a given schema is matched by position */
-    bool comma_separated;
-    bool exported; /* by a program, which has no reason to write a blank row */
+    char delimiter;      /* 0 if the format has none */
+    bool exported;       /* by a program, which has no reason to write a blank row */
+    bool from_spreadsheet;
 
     void *splitter;
     /* Replaces `rows` by the next few, which may be none, and moves the source over them. Sets
