@@ -20,26 +20,6 @@ typedef struct job {
     hr_error bad_rows_error; /* if they could not be saved */
 } job;
 
-/* The options' texts, which GLib allocates. */
-typedef struct choices {
-    char *from, *to, *compression, *bad_rows, *out_delimiter;
-    char *charset, *delimiter, *header, *date_order, *decimal, *pattern, *empty_rows, *quotes,
-        *text;
-} choices;
-
-static void choices_clear(choices *chosen)
-{
-    char *texts[] = {
-        chosen->from,          chosen->to,      chosen->compression, chosen->bad_rows,
-        chosen->out_delimiter, chosen->charset, chosen->delimiter,   chosen->header,
-        chosen->date_order,    chosen->decimal, chosen->pattern,     chosen->empty_rows,
-        chosen->quotes,        chosen->text};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(choices, choices_clear)
-
 static bool read_input(void *owner, void *into, size_t size, uint64_t at, hr_error *error)
 {
     job *self = owner;
@@ -71,14 +51,14 @@ static bool start_again(void *owner, hr_error *error)
            (!self->bad_rows || hr_draft_empty(self->bad_rows, error));
 }
 
-static bool check_choices(const choices *chosen, const hr_record_format *to)
+static bool check_writing(const char *compression, const hr_record_format *to)
 {
-    if (!to->open_writer || (chosen->compression && !to->compressions)) {
+    if (!to->open_writer || (compression && !to->compressions)) {
         hr_cli_usage_error("%s %s", to->name,
                            to->open_writer ? "has no compression of its own" : "can only be read");
         return false;
     }
-    return hr_cli_is_one_of("--compression", chosen->compression, to->compressions);
+    return hr_cli_is_one_of("--compression", compression, to->compressions);
 }
 
 static int convert(hr_conversion *conversion, job *self, char **paths, const char *bad_rows_path)
@@ -93,6 +73,7 @@ static int convert(hr_conversion *conversion, job *self, char **paths, const cha
         return hr_cli_fail("%s", error.message);
 
     conversion->output = (hr_record_output){hr_draft_write, output};
+    conversion->read_options.owner = self;
     conversion->read_options.bad_row = bad_rows ? save_bad_row : NULL;
     self->progress = hr_progress_start(conversion->input.size);
     bool converted = hr_convert_records(conversion, &error);
@@ -112,31 +93,15 @@ static int convert(hr_conversion *conversion, job *self, char **paths, const cha
 
 int hr_command_convert(int argc, char **argv)
 {
-    g_auto(choices) chosen = {0};
-    gint64 skip_lines = 0;
+    g_auto(hr_cli_reading) reading = {0};
+    g_autofree char *to = NULL, *compression = NULL, *delimiter = NULL, *bad_rows = NULL;
     gboolean one_thread = false;
-#define TEXT(name, place, help, value)                        \
-    {                                                         \
-        name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value \
-    }
     const GOptionEntry options[] = {
-        TEXT("from", &chosen.from, "The input's format (default: by its extension)", "FORMAT"),
-        TEXT("to", &chosen.to, "The output's format (default: by its extension)", "FORMAT"),
-        TEXT("compression", &chosen.compression, "The output's codec", "NAME"),
-        TEXT("out-delimiter", &chosen.out_delimiter, "What separates the output's fields", "CHAR"),
-        TEXT("bad-rows", &chosen.bad_rows, "Put bad rows here and go on, instead of failing",
-             "FILE"),
-        TEXT("charset", &chosen.charset, "The input's character set", "NAME"),
-        TEXT("delimiter", &chosen.delimiter, "What separates the input's fields", "CHAR"),
-        TEXT("header", &chosen.header, "Whether the first row names the columns", "yes|no"),
-        TEXT("date-order", &chosen.date_order, "How to read 01/02/2024", "dmy|mdy"),
-        TEXT("decimal", &chosen.decimal, "The decimal mark", ".|,"),
-        TEXT("text", &chosen.text, "Keep these columns as strings", "NAME,..."),
-        TEXT("empty-rows", &chosen.empty_rows, "What a row with no values is", "skip|null"),
-        TEXT("quotes", &chosen.quotes, "Whether quotes enclose fields", "yes|no"),
-        TEXT("pattern", &chosen.pattern, "For --from regex: a named group for each column",
-             "REGEX"),
-        {"skip-lines", 0, 0, G_OPTION_ARG_INT64, &skip_lines, "Ignore the first lines", "N"},
+        HR_TEXT_OPTION("to", &to, "The output's format (default: by its extension)", "FORMAT"),
+        HR_TEXT_OPTION("compression", &compression, "The output's codec", "NAME"),
+        HR_TEXT_OPTION("out-delimiter", &delimiter, "What separates the output's fields", "CHAR"),
+        HR_TEXT_OPTION("bad-rows", &bad_rows, "Put bad rows here and go on, instead of failing",
+                       "FILE"),
         {"one-thread", 0, 0, G_OPTION_ARG_NONE, &one_thread, "Do not read and write at once"},
         {0},
     };
@@ -145,42 +110,33 @@ int hr_command_convert(int argc, char **argv)
         .summary = "Converts records between formats. OUT appears only if all went well.\n"
                    "- is standard input or output.",
         .options = options,
+        .more_options = hr_cli_reading_group(&reading),
     };
     g_auto(GStrv) paths = hr_cli_parse(&syntax, argc, argv);
     if (!paths)
         return HR_EXIT_USAGE;
-    if (g_strv_length(paths) != 2 || skip_lines < 0)
-        return hr_cli_usage_error(skip_lines < 0 ? "--skip-lines cannot be negative"
-                                                 : "name an input and an output");
+    if (g_strv_length(paths) != 2)
+        return hr_cli_usage_error("name an input and an output");
 
     job self = {0};
     hr_conversion conversion = {
-        .from = hr_cli_find_format(chosen.from, paths[0], "--from"),
+        .from = hr_cli_find_format(reading.format, paths[0], "--from"),
         .input = {.read = read_input, .owner = &self},
-        .read_options = {.owner = &self,
-                         .charset = chosen.charset,
-                         .delimiter = chosen.delimiter,
-                         .header = chosen.header,
-                         .date_order = chosen.date_order,
-                         .decimal = chosen.decimal,
-                         .pattern = chosen.pattern,
-                         .empty_rows = chosen.empty_rows,
-                         .quotes = chosen.quotes,
-                         .text = chosen.text,
-                         .skip_lines = skip_lines},
-        .write_options = {chosen.compression, chosen.out_delimiter},
+        .read_options = reading.options,
+        .write_options = {compression, delimiter},
         .one_thread = one_thread,
         .start_again = start_again,
         .owner = &self,
     };
-    if (!conversion.from || !(conversion.to = hr_cli_find_format(chosen.to, paths[1], "--to")) ||
-        !check_choices(&chosen, conversion.to) || !hr_cli_check_reading(&conversion.read_options))
+    if (!conversion.from || !(conversion.to = hr_cli_find_format(to, paths[1], "--to")) ||
+        !check_writing(compression, conversion.to) ||
+        !hr_cli_check_reading(&conversion.read_options))
         return HR_EXIT_USAGE;
 
     hr_error error;
     if ((self.input = hr_cli_open_input(paths[0], &conversion.input.size, &error)) < 0)
         return hr_cli_fail("%s", error.message);
-    int status = convert(&conversion, &self, paths, chosen.bad_rows);
+    int status = convert(&conversion, &self, paths, bad_rows);
     close(self.input);
     return status;
 }

@@ -35,10 +35,54 @@ bool hr_cli_is_one_of(const char *option, const char *value, const char *const *
     return false;
 }
 
+GOptionGroup *hr_cli_reading_group(hr_cli_reading *reading)
+{
+    hr_read_options *text = &reading->options;
+    const GOptionEntry entries[] = {
+        HR_TEXT_OPTION("from", &reading->format, "The input's format (default: by its extension)",
+                       "FORMAT"),
+        HR_TEXT_OPTION("charset", &text->charset, "The input's character set", "NAME"),
+        HR_TEXT_OPTION("delimiter", &text->delimiter, "What separates the input's fields", "CHAR"),
+        HR_TEXT_OPTION("header", &text->header, "Whether the first row names the columns",
+                       "yes|no"),
+        HR_TEXT_OPTION("date-order", &text->date_order, "How to read 01/02/2024", "dmy|mdy"),
+        HR_TEXT_OPTION("decimal", &text->decimal, "The decimal mark", ".|,"),
+        HR_TEXT_OPTION("text", &text->text, "Keep these columns as strings", "NAME,..."),
+        HR_TEXT_OPTION("empty-rows", &text->empty_rows, "What a row with no values is",
+                       "skip|null"),
+        HR_TEXT_OPTION("quotes", &text->quotes, "Whether quotes enclose fields", "yes|no"),
+        HR_TEXT_OPTION("pattern", &text->pattern, "For --from regex: a named group for each column",
+                       "REGEX"),
+        {"skip-lines", 0, 0, G_OPTION_ARG_INT64, &text->skip_lines, "Ignore the first lines", "N"},
+        {0},
+    };
+    GOptionGroup *group = g_option_group_new("reading", "", "", NULL, NULL);
+    g_option_group_add_entries(group, entries);
+    return group;
+}
+
 bool hr_cli_check_reading(const hr_read_options *options)
 {
-    return hr_cli_is_one_of("--header", options->header, (const char *[]){"yes", "no", NULL}) &&
+    static const char *const yes_or_no[] = {"yes", "no", NULL};
+    if (options->skip_lines < 0) {
+        hr_cli_usage_error("--skip-lines cannot be negative");
+        return false;
+    }
+    return hr_cli_is_one_of("--header", options->header, yes_or_no) &&
+           hr_cli_is_one_of("--quotes", options->quotes, yes_or_no) &&
+           hr_cli_is_one_of("--empty-rows", options->empty_rows,
+                            (const char *[]){"skip", "null", NULL}) &&
            hr_cli_is_one_of("--date-order", options->date_order,
                             (const char *[]){"dmy", "mdy", NULL}) &&
            hr_cli_is_one_of("--decimal", options->decimal, (const char *[]){".", ",", NULL});
+}
+
+void hr_cli_reading_clear(hr_cli_reading *reading)
+{
+    const hr_read_options *text = &reading->options;
+    const char *owned[] = {reading->format,  text->charset, text->delimiter, text->header,
+                           text->date_order, text->decimal, text->text,      text->empty_rows,
+                           text->quotes,     text->pattern};
+    for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
+        g_free((char *)owned[i]);
 }

@@ -14,6 +14,10 @@ int hr_cli_usage_error(const char *format, ...) HR_PRINTF(1, 2);
 int hr_cli_unknown(const char *kind, const char *word, const char *const *known);
 
 /* Text options are G_OPTION_ARG_FILENAME throughout: other kinds are recoded by the locale. */
+#define HR_TEXT_OPTION(name, place, help, value)              \
+    {                                                         \
+        name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value \
+    }
 #define HR_DATA_OPTION(folder)                                           \
     {                                                                    \
         "data", 0, 0, G_OPTION_ARG_FILENAME, folder,                     \

@@ -148,47 +148,22 @@ static bool print_table(job *self, const char *text, hr_error *error)
 
 int hr_command_query(int argc, char **argv)
 {
-    g_autofree char *from = NULL, *charset = NULL, *delimiter = NULL, *header = NULL;
-    g_autofree char *date_order = NULL, *decimal = NULL, *pattern = NULL;
-    gint64 skip_lines = 0;
-    const GOptionArg text = G_OPTION_ARG_FILENAME;
-    const GOptionEntry options[] = {
-        {"from", 0, 0, text, &from, "The files' format (default: by extension)", "FORMAT"},
-        {"charset", 0, 0, text, &charset, "Their character set", "NAME"},
-        {"delimiter", 0, 0, text, &delimiter, "What separates their fields", "CHAR"},
-        {"header", 0, 0, text, &header, "Whether the first row names the columns", "yes|no"},
-        {"date-order", 0, 0, text, &date_order, "How to read 01/02/2024", "dmy|mdy"},
-        {"decimal", 0, 0, text, &decimal, "The decimal mark", ".|,"},
-        {"pattern", 0, 0, text, &pattern, "For --from regex: a group for each column", "REGEX"},
-        {"skip-lines", 0, 0, G_OPTION_ARG_INT64, &skip_lines, "Ignore the first lines", "N"},
-        {0},
-    };
+    g_auto(hr_cli_reading) reading = {0};
     const hr_cli_syntax syntax = {
         .operands = "SQL",
         .summary = "Runs one SELECT over files, which it names in quotes: select * from 'a.orc'\n"
                    "Prints a table on a terminal, and CSV anywhere else.",
-        .options = options,
+        .options = (const GOptionEntry[]){{0}},
+        .more_options = hr_cli_reading_group(&reading),
     };
     g_auto(GStrv) operands = hr_cli_parse(&syntax, argc, argv);
     if (!operands)
         return HR_EXIT_USAGE;
     if (g_strv_length(operands) != 1 || !*operands[0])
         return hr_cli_usage_error("give one query, in quotes: \"select * from 'a.csv'\"");
-    if (skip_lines < 0)
-        return hr_cli_usage_error("--skip-lines cannot be negative");
 
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(close_file);
-    job self = {
-        .format_name = from,
-        .options = {.charset = charset,
-                    .delimiter = delimiter,
-                    .header = header,
-                    .date_order = date_order,
-                    .decimal = decimal,
-                    .pattern = pattern,
-                    .skip_lines = skip_lines},
-        .files = files,
-    };
+    job self = {.format_name = reading.format, .options = reading.options, .files = files};
     if (!hr_cli_check_reading(&self.options))
         return HR_EXIT_USAGE;
     hr_error error;
