@@ -14,6 +14,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.dataset  # or reading Parquet would import it, while the clock runs
 import pyarrow.json
 import pyarrow.orc
 import pyarrow.parquet
