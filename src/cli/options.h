@@ -18,11 +18,8 @@ int hr_cli_unknown(const char *kind, const char *word, const char *const *known)
     {                                                         \
         name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value \
     }
-#define HR_DATA_OPTION(folder)                                           \
-    {                                                                    \
-        "data", 0, 0, G_OPTION_ARG_FILENAME, folder,                     \
-            "The instance's data folder (default: headrace-data)", "DIR" \
-    }
+#define HR_DATA_OPTION(folder) \
+    HR_TEXT_OPTION("data", folder, "The instance's data folder (default: headrace-data)", "DIR")
 
 static inline const char *hr_cli_data_folder(const char *option)
 {

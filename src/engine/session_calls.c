@@ -55,8 +55,7 @@ hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const c
 
 static const char *attribute_name(const void *owner, size_t index)
 {
-    const hr_batch *batch = owner;
-    return index < batch->attribute_count ? batch->attributes[index].name : NULL;
+    return hr_batch_attribute_name(owner, index);
 }
 
 static hr_expr_input expr_input(hr_session *session, const hr_batch *batch)
