@@ -6,6 +6,7 @@
 #pragma once
 
 #include <headrace/descriptor.h>
+#include <headrace/record.h>
 
 typedef struct hr_context hr_context; /* one processor in a running flow */
 typedef struct hr_session hr_session; /* one call of it, on one thread */
@@ -27,6 +28,8 @@ enum {
     HR_PARALLEL = 1 << 2,   /* `trigger` may run on several threads at once */
     HR_BLOCKING = 1 << 3,   /* waits on a disk or network, so it does not count against the cores */
     HR_ONE_BY_ONE = 1 << 4, /* each input is one FlowFile, for work that is slow or has effects */
+    /* Takes records as columns, or never looks at content. Any other processor gets bytes. */
+    HR_KEEPS_RECORDS = 1 << 5,
 };
 
 typedef struct hr_processor_type {
@@ -76,6 +79,8 @@ void hr_context_count(hr_context *context, const char *counter, int64_t amount);
  * descriptors, give an epoll descriptor. */
 void hr_context_watch(hr_context *context, int fd);
 uint64_t hr_context_random(hr_context *context);
+/* The instance's data folder, as an absolute path. */
+const char *hr_context_data_folder(const hr_context *context);
 
 /* Milliseconds since the epoch, and since some fixed moment. Tests can move both. */
 int64_t hr_clock_wall_ms(void);
@@ -101,9 +106,14 @@ hr_batch *hr_batch_new(hr_session *session, size_t count);
 hr_batch *hr_batch_edit(hr_session *session, const hr_batch *batch);
 hr_batch *hr_batch_select(hr_session *session, const hr_batch *batch, const uint32_t *rows,
                           size_t count);
+/* New FlowFiles with empty content. The i-th has the attributes of row parents[i] of `batch`. */
+hr_batch *hr_batch_children(hr_session *session, const hr_batch *batch, const uint32_t *parents,
+                            size_t count);
 
 size_t hr_batch_count(const hr_batch *batch);
-/* Constant or text, and never missing. */
+/* NULL if the content is bytes, as an input's always is without HR_KEEPS_RECORDS. */
+const hr_records *hr_batch_records(const hr_batch *batch);
+/* Of a batch that holds no records. Constant or text, and never missing. */
 hr_column hr_batch_content(const hr_batch *batch);
 /* Also computes `uuid`, `fileSize` and `entryDate` (milliseconds since the epoch). */
 hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const char *name);
@@ -111,6 +121,8 @@ hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const c
 const char *hr_batch_attribute_name(const hr_batch *batch, size_t index);
 
 void hr_batch_set_content(hr_batch *batch, hr_column content);
+/* The content stays columns, on disk too, until a processor needs bytes. */
+void hr_batch_set_records(hr_batch *batch, hr_records records);
 /* Copies `name`. A column that is missing in every row removes the attribute. */
 void hr_batch_set_attribute(hr_batch *batch, const char *name, hr_column values);
 
@@ -122,6 +134,19 @@ hr_evaluation hr_evaluate_path(hr_session *session, const hr_expr *expr, const h
 /* When the time bucket that `expr` names for a row ends; 0 if it formats no time. */
 int64_t hr_evaluate_period_end(hr_session *session, const hr_expr *expr, const hr_batch *batch,
                                size_t row);
+
+/* ---- Content of any size. What is large goes to a file of its own, mapped into memory. ---- */
+
+typedef struct hr_content_writer hr_content_writer;
+
+/* The engine frees it. A failure below is the disk's: return HR_UNAVAILABLE. */
+hr_content_writer *hr_content_begin(hr_session *session);
+bool hr_content_write(hr_content_writer *writer, hr_bytes bytes, hr_error *error);
+/* The content lives as long as the session's arena. */
+bool hr_content_end(hr_content_writer *writer, hr_bytes *content, hr_error *error);
+/* Takes the next piece, of at most a megabyte, off the front of `rest`; false if it is empty.
+ * Going through content this way keeps little of it in memory. */
+bool hr_content_next(hr_bytes *rest, hr_bytes *piece);
 
 /* ---- Settling FlowFiles. A session that leaves any of its input unsettled fails. ---- */
 
@@ -206,6 +231,11 @@ bool hr_state_is_doubtful(const hr_session *session);
 
 /* Records something that `carry_out` does once this session is durable. */
 void hr_session_intend(hr_session *session, hr_bytes intent);
+/* The same, for one that keeps `size` bytes of the data folder in use until then. New input waits
+ * while such intents are failing, or are far behind. */
+void hr_session_intend_load(hr_session *session, hr_bytes intent, uint64_t size);
+/* In `carry_out`: only the first `count` intents, at least one, are done. The rest come again. */
+void hr_session_carried_out(hr_session *session, size_t count);
 /* In `carry_out`, the intents that are due; in `recover`, all that are not yet carried out. */
 const hr_bytes *hr_session_intents(hr_session *session, size_t *count);
 

@@ -54,6 +54,20 @@ typedef struct hr_array {
     const struct hr_array *children;
 } hr_array;
 
+/* How records are written when something asks for their bytes. */
+typedef struct hr_encoding {
+    const char *format;
+    const char *compression, *delimiter; /* NULL for the format's default */
+} hr_encoding;
+
+/* The content of a batch's FlowFiles, as records. */
+typedef struct hr_records {
+    const hr_field *schema;
+    hr_array rows;
+    const uint32_t *starts; /* FlowFile i has the rows from starts[i] to starts[i + 1], from 0 */
+    hr_encoding encoding;
+} hr_records;
+
 static inline bool hr_bit(const uint8_t *bits, size_t index)
 {
     return bits[index / 8] >> (index % 8) & 1;

@@ -8,21 +8,63 @@
 /* A file being written. One thread may append while another syncs. */
 typedef struct hr_writer hr_writer;
 
-/* A failure sets the error's code as POSIX would: ENOENT, EEXIST, ENOTDIR, ENOSPC. */
+/* A file being read, and one being sent whole. Each belongs to one thread at a time. */
+typedef struct hr_download hr_download;
+typedef struct hr_upload hr_upload;
+
+typedef struct hr_file_info {
+    const char *name; /* within its folder */
+    bool is_folder;
+    uint64_t size;
+    int64_t modified_ms;
+} hr_file_info;
+
+/* A failure sets the error's code as POSIX would: ENOENT, EEXIST, ENOTDIR, ENOSPC, EACCES. Any
+ * thread may call any operation. Those that wait on a server give up once hr_cancelled. */
 typedef struct hr_storage {
     /* Fails too if the folder exists and cannot be written. */
     bool (*make_folders)(const char *folder, hr_error *error);
+    /* Calls `visit` for each entry, by name, until it returns false. */
+    bool (*browse)(const char *folder, bool (*visit)(void *owner, const hr_file_info *entry),
+                   void *owner, hr_error *error);
+    /* Leaves the name unset. */
+    bool (*inspect)(const char *path, hr_file_info *info, hr_error *error);
+    /* A file or an empty folder. Succeeds if there is none. Durable after `sync_folder`. */
+    bool (*remove)(const char *path, hr_error *error);
+    bool (*sync_folder)(const char *folder, hr_error *error);
+
+    /* Reading is cheapest in order. It fails with ESTALE if the file is seen to be replaced. */
+    hr_download *(*download)(const char *file, hr_file_info *info, hr_error *error);
+    bool (*read)(hr_download *download, void *into, size_t size, uint64_t at, hr_error *error);
+    void (*close_download)(hr_download *download);
+
+    /* A whole file arrives in two steps, with a receipt between them that the caller can store:
+     * so it appears exactly once, even if its readers move it away at once.
+     *
+     * `hidden` is a name in the same folder, which exists, that nobody else uses. What an earlier
+     * upload left under it is replaced. */
+    hr_upload *(*upload)(const char *file, const char *hidden, hr_error *error);
+    bool (*send)(hr_upload *upload, hr_bytes bytes, hr_error *error);
+    /* Makes what was sent durable but not visible. The caller frees the receipt, which is text. */
+    char *(*end_upload)(hr_upload *upload, hr_error *error);
+    /* Tries to remove an upload that was not ended. */
+    void (*close_upload)(hr_upload *upload);
+    /* Gives the file its name, durably. A repeat succeeds and changes nothing. EEXIST if another
+     * file has the name and `replace` is not set; ENOENT if the upload is lost and never appeared,
+     * where the storage can tell. */
+    bool (*publish)(const char *receipt, bool replace, hr_error *error);
+    /* Removes what is left of an upload that will not be published. */
+    bool (*discard)(const char *file, const char *hidden, hr_error *error);
+
+    /* ---- Files that grow in place. All NULL in a remote storage. ---- */
+
     /* The names in a folder, which the caller frees. */
     GStrv (*list)(const char *folder, hr_error *error);
     bool (*size)(const char *file, uint64_t *size, hr_error *error);
     /* Cuts a file down, durably. */
     bool (*truncate)(const char *file, uint64_t size, hr_error *error);
-    /* Within one folder, and never over another file. Durable after `sync_folder`, as is
-     * `remove`. */
+    /* Within one folder, and never over another file. Durable after `sync_folder`. */
     bool (*rename)(const char *from, const char *to, hr_error *error);
-    bool (*remove)(const char *file, hr_error *error);
-    bool (*sync_folder)(const char *folder, hr_error *error);
-
     /* Fails if the file exists. `later_name`, or NULL, is one it may be given while it is open. */
     hr_writer *(*create)(const char *file, const char *later_name, hr_error *error);
     bool (*append)(hr_writer *writer, hr_bytes bytes, hr_error *error);

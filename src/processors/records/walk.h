@@ -1,0 +1,115 @@
+/* How every processor that takes records gets at them. A walk goes through the session's input in
+ * order, reads what is not yet columns, sends what cannot be read to `failure`, and hands over the
+ * rest in parts. It settles the whole input: FlowFiles that come out are new ones.
+ *
+ *     g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
+ *     for (hr_part part; hr_walk_next(walk, &part);)
+ *         hr_walk_emit(walk, part.flowfiles, changed(part.records), SUCCESS, NULL);
+ *     return hr_walk_end(walk, error);
+ *
+ * The processor has the flag HR_KEEPS_RECORDS. */
+#pragma once
+
+#include "record/format.h"
+
+#include <headrace/processor.h>
+
+#include <glib.h>
+
+extern const char *const hr_readable_formats[], *const hr_writable_formats[];
+
+/* clang-format off */
+#define HR_READER_PROPERTIES                                                                       \
+    {"read.format", HR_PROPERTY_CHOICE,                                                            \
+     "The format of content that is not records yet. If unset, the attribute `mime.type`, the "    \
+     "extension in `filename` or the first bytes tell.", .choices = hr_readable_formats},          \
+    {"read.schema", HR_PROPERTY_EXPRESSION,                                                        \
+     "The columns to read, as `id bigint, name string` or an Avro schema. If unset, they are "     \
+     "inferred, or are the content's own."},                                                       \
+    {"read.pattern", HR_PROPERTY_TEXT, "For `regex`: a named group for each column."},             \
+    {"read.charset", HR_PROPERTY_TEXT, "The character set of text."},                              \
+    {"read.delimiter", HR_PROPERTY_TEXT, "What separates fields."},                                \
+    {"read.header", HR_PROPERTY_BOOLEAN, "Whether the first row names the columns."},              \
+    {"read.skip_lines", HR_PROPERTY_INTEGER, "Lines to ignore at the start.", "0"},                \
+    {"read.quotes", HR_PROPERTY_BOOLEAN, "Whether quotes enclose fields."},                        \
+    {"read.date_order", HR_PROPERTY_CHOICE, "How to read 01/02/2024.",                             \
+     .choices = (const char *const[]){"dmy", "mdy", NULL}},                                        \
+    {"read.decimal", HR_PROPERTY_CHOICE, "The decimal mark.",                                      \
+     .choices = (const char *const[]){".", ",", NULL}},                                            \
+    {"read.empty_rows", HR_PROPERTY_CHOICE, "What a row with no values is.",                       \
+     .choices = (const char *const[]){"skip", "null", NULL}},                                      \
+    {"read.text", HR_PROPERTY_TEXT_LIST, "Columns to keep as strings."}
+
+#define HR_WRITER_PROPERTIES                                                                       \
+    {"write.format", HR_PROPERTY_CHOICE,                                                           \
+     "The format of the output, for a processor that needs bytes. If unset, it is the input's, "   \
+     "or `jsonl` if that can only be read.", .choices = hr_writable_formats},                      \
+    {"write.compression", HR_PROPERTY_TEXT, "The format's codec, if not its default."},            \
+    {"write.delimiter", HR_PROPERTY_TEXT, "What separates the fields of `csv`."}
+
+#define HR_RECORD_FAILURE_HELP                                                                     \
+    "Each bad row, as a FlowFile with `record.row` and `error`, and FlowFiles that cannot be "     \
+    "read at all."
+
+#define HR_RECORD_ATTRIBUTES                                                                       \
+    {"record.count", "The number of records in the FlowFile."},                                    \
+    {"mime.type", "That of its format."}
+/* clang-format on */
+
+/* What those properties say. Immutable, so parallel sessions may share it. */
+typedef struct hr_record_io {
+    const hr_record_format *from; /* NULL if each FlowFile tells */
+    hr_read_options options;
+    const hr_expr *schema; /* NULL unless it depends on the FlowFile; else see `options` */
+    hr_encoding encoding;  /* its format may be NULL */
+    hr_arena *arena;
+} hr_record_io;
+
+/* `writes` says that the descriptor has the writer's properties as well as the reader's. A `check`
+ * hook calls it too, and then clears the result. */
+bool hr_record_io_init(hr_record_io *io, const hr_settings *settings, bool writes, hr_error *error);
+void hr_record_io_clear(hr_record_io *io);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_record_io, hr_record_io_clear)
+
+typedef struct hr_walk hr_walk;
+
+/* Neighbouring FlowFiles with one schema, or some rows of one that is large. */
+typedef struct hr_part {
+    const hr_batch *flowfiles; /* for their attributes */
+    hr_records records;        /* with the encoding for the output; a FlowFile may have no rows */
+    hr_arena *arena;           /* for whatever is made of them: it lasts as long as needed */
+    /* Set if the part is some of one FlowFile. All such parts of it have the same schema, and
+     * nothing of one outlasts the next call of hr_walk_next. */
+    bool partial, last;
+    uint64_t rows_before; /* in that FlowFile's earlier parts */
+} hr_part;
+
+hr_walk *hr_walk_begin(hr_session *session, const hr_record_io *io);
+bool hr_walk_next(hr_walk *walk, hr_part *part);
+/* What `trigger` returns. */
+hr_result hr_walk_end(hr_walk *walk, hr_error *error);
+void hr_walk_free(hr_walk *walk);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_walk, hr_walk_free)
+
+/* Sends out a FlowFile for each of `flowfiles`, with its attributes and with `records` as content.
+ * They are the latest part's, or were made from those by hr_batch_edit, _select or _children.
+ * Sets `record.count` and `mime.type`.
+ *
+ * From partial parts, whatever has the same relationship and `key` (which may be NULL) is joined
+ * into one FlowFile, with the attributes of the first, and goes out after the last part. */
+void hr_walk_emit(hr_walk *walk, const hr_batch *flowfiles, hr_records records, size_t relationship,
+                  const char *key);
+/* Sends each row of the latest part that has an entry in `causes`, which may be NULL, to `failure`
+ * as a line of JSON. Returns `changed`, which has a row for each of the part's, without them. */
+hr_records hr_walk_reject_rows(hr_walk *walk, hr_records changed, const char *const *causes);
+/* Sends the latest part's FlowFiles that have an entry in `causes` to `failure` as they came. If it
+ * is partial, the rest of it is skipped and what was emitted for it is dropped. */
+void hr_walk_reject(hr_walk *walk, const char *const *causes);
+
+/* For each row, the FlowFile that it is in. */
+const uint32_t *hr_records_owners(const hr_records *records, size_t flowfiles, hr_arena *arena);
+/* The rows in `rows`, which ascend, each in the FlowFile that it was in. */
+hr_records hr_records_keep(const hr_records *records, size_t flowfiles, const uint32_t *rows,
+                           size_t count, hr_arena *arena);

@@ -1,0 +1,62 @@
+/* For a sink whose destination takes whole loads: a transaction, or a merged FlowFile.
+ *
+ * Input is appended to lots, which are files in the data folder, and confirmed there at every
+ * commit. A lot that is due is sealed, and an intent delivers it, as often as it takes. So a
+ * destination that is slow or down costs no memory, and each lot has its own schedule.
+ *
+ * The processor's `trigger` adds to lots and then calls hr_stager_hold. Its `recover`, `checkpoint`
+ * and `carry_out` call the functions of those names. The stager's state keys begin with "lot/". */
+#pragma once
+
+#include "record/format.h"
+
+#include <headrace/processor.h>
+
+/* A sealed lot. It is the same at each attempt to deliver it, after a crash too. */
+typedef struct hr_lot {
+    hr_bytes key;
+    const char *id;          /* letters and digits, unique to this lot among all instances' */
+    const char *writer;      /* the same for this processor with this data folder, for good */
+    uint64_t sequence;       /* from 1, rising in the order of delivery */
+    uint64_t count;          /* of records */
+    int64_t opened_ms;       /* by the wall clock */
+    hr_bytes label;          /* what hr_stager_open was given */
+    hr_record_input content; /* for hr_packed_format */
+    hr_bytes note;           /* the latest from hr_lot_note; missing at the first attempt */
+} hr_lot;
+
+typedef struct hr_stager_rules {
+    /* A lot is sealed at the first of these that is not 0, and at a stop or a restart. Records are
+     * split between lots at `max_count` exactly. */
+    int64_t every_ms, idle_ms;
+    uint64_t max_bytes, max_count;
+
+    /* Gets one lot at a time, oldest first, beside the processor's other hooks. It may emit
+     * FlowFiles, which go out exactly once. Unless it returns HR_OK, the lot comes again later and
+     * new input waits. It may also come again after HR_OK, following a crash. */
+    hr_result (*deliver)(void *owner, hr_session *session, const hr_lot *lot, hr_error *error);
+    void *owner;
+} hr_stager_rules;
+
+typedef struct hr_stager hr_stager;
+typedef struct hr_open_lot hr_open_lot;
+
+hr_stager *hr_stager_new(hr_context *context, const hr_stager_rules *rules);
+void hr_stager_free(hr_stager *stager);
+
+/* The open lot for `key`, valid until the hook returns. `label` is for the lots that it has to
+ * begin under that key, and is copied. */
+hr_open_lot *hr_stager_open(hr_stager *stager, hr_bytes key, hr_bytes label);
+/* A failure is the disk's: return HR_UNAVAILABLE. */
+bool hr_stager_add(hr_stager *stager, hr_session *session, hr_open_lot *lot, const hr_field *schema,
+                   const hr_array *rows, hr_error *error);
+/* Ends `trigger`: holds the input, if anything was added. */
+void hr_stager_hold(hr_stager *stager, hr_session *session);
+
+hr_result hr_stager_recover(hr_stager *stager, hr_session *session, hr_error *error);
+hr_result hr_stager_checkpoint(hr_stager *stager, hr_session *session, hr_error *error);
+hr_result hr_stager_carry_out(hr_stager *stager, hr_session *session, hr_error *error);
+
+/* In `deliver`: durably leaves a note for later attempts, such as the transaction that is about to
+ * be committed. */
+bool hr_lot_note(hr_session *session, const hr_lot *lot, hr_bytes note, hr_error *error);
