@@ -50,12 +50,20 @@ typedef struct hr_read_options {
     const char *quotes;     /* "yes" or "no" */
     const char *text;       /* the columns to infer no type for, with commas between */
     const char *pattern;    /* a regular expression with named groups */
+    const char *records;    /* for JSON: the key that wraps them, or keys with dots between */
     int64_t skip_lines;
+
+    /* How messages name an option: --date-order if NULL, and read.date_order if "read.". */
+    const char *option_prefix;
 } hr_read_options;
 
 typedef struct hr_write_options {
     const char *compression; /* one of the format's, or NULL for the first of them */
     const char *delimiter;
+    /* For CSV: "escape", the default, puts ' before text that a spreadsheet would run as a formula.
+     * "keep" does not, and is for output that only a program reads. */
+    const char *formulas;
+    uint64_t *escaped_formulas; /* if set, it counts them */
 } hr_write_options;
 
 typedef enum hr_read_result {
