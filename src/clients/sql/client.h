@@ -1,0 +1,135 @@
+/* One client for every SQL database. A connection is used by one thread at a time, and runs one
+ * statement at a time. Its waits end on hr_cancelled, with ECANCELED. driver.h is the other side.
+ *
+ *     g_autoptr(hr_db) db = hr_db_connect(&login, error);
+ *     if (db && hr_db_query(db, "select * from t where a > ?", values, 1, &outcome, error))
+ *         while (hr_db_read(db, arena, &rows, error) == HR_READ_RECORDS)
+ *             use(rows.schema, &rows.array);
+ */
+#pragma once
+
+#include "record/format.h"
+
+#include <errno.h>
+#include <glib.h>
+
+/* What is at fault, in an error's `code`. With any other code it is the server or the way to it,
+ * credentials included: close the connection, and try again later. */
+enum {
+    HR_DB_BAD_ROW = EDOM,         /* a value does not fit, or breaks a constraint */
+    HR_DB_BAD_STATEMENT = EINVAL, /* its syntax, a missing table or column, a missing privilege */
+};
+
+typedef struct hr_db_login {
+    const char *url;             /* JDBC's or the database's own */
+    const char *user, *password; /* if not NULL, they replace the URL's */
+} hr_db_login;
+
+typedef struct hr_db hr_db;
+
+/* Judges the URL, and contacts nothing. No error here or below quotes a password. */
+bool hr_db_check(const hr_db_login *login, hr_error *error);
+hr_db *hr_db_connect(const hr_db_login *login, hr_error *error);
+/* Whatever is not committed is rolled back. */
+void hr_db_close(hr_db *db);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_db, hr_db_close)
+
+typedef enum hr_db_dialect {
+    HR_DB_SQLITE,
+    HR_DB_POSTGRESQL,
+    HR_DB_REDSHIFT,
+    HR_DB_MYSQL, /* and MariaDB */
+    HR_DB_HIVE,  /* and Spark */
+    HR_DB_STANDARD,
+} hr_db_dialect;
+
+hr_db_dialect hr_db_dialect_of(const hr_db *db);
+/* Appends one name, such as a column's, quoted. */
+void hr_db_quote(const hr_db *db, GString *sql, const char *name);
+
+/* ---- Statements ---- */
+
+/* What is bound to a `?`. */
+typedef struct hr_db_value {
+    hr_field_type type; /* not a nested one; the server reads a string as whatever it needs */
+    hr_bytes text;      /* as hr_format_scalar spells it, but binary as it is; missing for null */
+} hr_db_value;
+
+typedef struct hr_db_outcome {
+    const hr_field *schema; /* NULL if it gives no rows; lasts until the next statement */
+    int64_t changed;        /* rows, by one that gives none; -1 if unknown */
+} hr_db_outcome;
+
+typedef struct hr_db_rows {
+    /* The outcome's, except that a column is strings in a batch where some value does not fit its
+     * type: a date of 0000-00-00 or infinity, say. */
+    const hr_field *schema;
+    hr_array array;
+} hr_db_rows;
+
+/* Starts one statement, and drops what is unread of the last. */
+bool hr_db_query(hr_db *db, const char *sql, const hr_db_value *values, size_t count,
+                 hr_db_outcome *outcome, hr_error *error);
+/* The next batch, of at most about HR_BATCH_ROWS and HR_BATCH_BYTES. It points only into `arena`.
+ * Never HR_READ_WIDENED. */
+hr_read_result hr_db_read(hr_db *db, hr_arena *arena, hr_db_rows *rows, hr_error *error);
+/* Runs one statement to its end, and ignores any rows. */
+bool hr_db_execute(hr_db *db, const char *sql, const hr_db_value *values, size_t count,
+                   hr_error *error);
+/* The statements of a script, cut at semicolons that are outside quotes, comments and a trigger's
+ * body. Ends with NULL. */
+const char *const *hr_db_split(const hr_db *db, const char *script, hr_arena *arena);
+
+/* Outside these, each statement commits itself. After an error inside, only a rollback is sure to
+ * work. If a commit fails for want of the server, it may still have happened. */
+bool hr_db_begin(hr_db *db, hr_error *error);
+bool hr_db_commit(hr_db *db, hr_error *error);
+bool hr_db_rollback(hr_db *db, hr_error *error);
+
+/* ---- Tables ---- */
+
+typedef struct hr_db_column {
+    hr_field field;       /* its name, and the type that a query gives it */
+    const char *declared; /* the type in the database's words */
+    bool key;             /* part of the primary key */
+    bool generated;       /* takes no value */
+    int64_t length;       /* a string's most characters; 0 if it has no limit, or none is known */
+    int fraction_digits;  /* the most that a time or timestamp keeps */
+} hr_db_column;
+
+typedef struct hr_db_table {
+    const char *name;   /* for SQL: quoted, and qualified if it was */
+    const char *schema; /* likewise, with its dot; or "" */
+    const hr_db_column *columns;
+    size_t column_count;
+    bool transactional;
+} hr_db_table;
+
+/* `name` is as users write it: `orders`, `sales.orders`, `"Order Lines"`. It never becomes syntax.
+ * The result is in `arena`. A missing table is HR_DB_BAD_STATEMENT. */
+const hr_db_table *hr_db_describe(hr_db *db, const char *name, hr_arena *arena, hr_error *error);
+/* The column of that name, exactly or else in any case; or NULL. */
+const hr_db_column *hr_db_find_column(const hr_db_table *table, const char *name);
+
+/* ---- Loading ---- */
+
+typedef enum hr_db_conflict {
+    HR_DB_INSERT, /* a row whose key is taken is a bad row */
+    HR_DB_UPSERT, /* it replaces the other's values; of several, the last wins */
+    HR_DB_IGNORE, /* it is left out */
+} hr_db_conflict;
+
+typedef struct hr_db_target {
+    const hr_db_table *table;
+    const hr_db_column *const *columns; /* for each field of the records; NULL leaves it out */
+    hr_db_conflict conflict;
+    const hr_db_column *const *keys; /* what conflicts; not for HR_DB_INSERT */
+    size_t key_count;
+} hr_db_target;
+
+/* Inside a transaction, adds the rows by the fastest way that the database has. No value is rounded
+ * or cut short. Rows that the database refuses are left out, and the rest go in: `causes` is then
+ * set to an entry in `arena` for each row, NULL or why; and otherwise to NULL. */
+bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows, hr_arena *arena,
+                const char *const **causes, hr_error *error);
