@@ -160,3 +160,8 @@ bool hr_disk_measure(const char *path, hr_disk_space *space, hr_error *error)
 {
     return check(disk->space(path, space), "measure the space at", path, error);
 }
+
+bool hr_disk_inspect(const char *path, hr_disk_entry *entry, hr_error *error)
+{
+    return check(disk->inspect(path, entry), "find", path, error);
+}

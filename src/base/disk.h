@@ -16,6 +16,13 @@ typedef struct hr_disk_space {
     uint64_t free, total;
 } hr_disk_space;
 
+/* What a name leads to. A pipe or a device is neither a file nor a folder. */
+typedef struct hr_disk_entry {
+    bool is_file, is_folder;
+    uint64_t size;
+    int64_t modified_ms;
+} hr_disk_entry;
+
 /* Each returns 0 or an errno value. */
 typedef struct hr_disk {
     int (*open)(const char *path, hr_open_mode mode, int *handle);
@@ -36,6 +43,7 @@ typedef struct hr_disk {
     int (*rename)(const char *from, const char *to, bool replace);
     int (*remove)(const char *path); /* a file or an empty folder */
     int (*space)(const char *path, hr_disk_space *space);
+    int (*inspect)(const char *path, hr_disk_entry *entry);
 } hr_disk;
 
 extern const hr_disk hr_posix_disk;
@@ -79,3 +87,4 @@ bool hr_disk_rename(const char *from, const char *to, bool replace, hr_error *er
 /* Succeeds if there is nothing to remove. */
 bool hr_disk_remove(const char *path, hr_error *error);
 bool hr_disk_measure(const char *path, hr_disk_space *space, hr_error *error);
+bool hr_disk_inspect(const char *path, hr_disk_entry *entry, hr_error *error);

@@ -168,6 +168,17 @@ static int posix_space(const char *path, hr_disk_space *space)
     return 0;
 }
 
+static int posix_inspect(const char *path, hr_disk_entry *entry)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return errno;
+    *entry = (hr_disk_entry){S_ISREG(status.st_mode), S_ISDIR(status.st_mode),
+                             S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0,
+                             status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000};
+    return 0;
+}
+
 const hr_disk hr_posix_disk = {
     .open = posix_open,
     .close = posix_close,
@@ -186,4 +197,5 @@ const hr_disk hr_posix_disk = {
     .rename = posix_rename,
     .remove = posix_remove,
     .space = posix_space,
+    .inspect = posix_inspect,
 };

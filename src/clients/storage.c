@@ -43,3 +43,31 @@ char *hr_storage_resolve(const char *location)
     g_autofree char *here = g_get_current_dir();
     return g_strconcat(here, "/", path, NULL);
 }
+
+typedef struct opened_input {
+    const hr_storage *storage;
+    hr_download *download;
+} opened_input;
+
+static bool read_input(void *owner, void *into, size_t size, uint64_t at, hr_error *error)
+{
+    const opened_input *opened = owner;
+    return opened->storage->read(opened->download, into, size, at, error);
+}
+
+bool hr_storage_open_input(const char *file, hr_record_input *input, hr_error *error)
+{
+    opened_input opened = {hr_storage_for(file, error)};
+    hr_file_info info;
+    if (!opened.storage || !(opened.download = opened.storage->download(file, &info, error)))
+        return false;
+    *input = (hr_record_input){info.size, read_input, g_memdup2(&opened, sizeof opened)};
+    return true;
+}
+
+void hr_storage_close_input(hr_record_input *input)
+{
+    g_autofree opened_input *opened = g_steal_pointer(&input->owner);
+    if (opened)
+        opened->storage->close_download(opened->download);
+}

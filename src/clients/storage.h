@@ -1,7 +1,7 @@
 /* Places where files live, behind one interface. A location is an absolute path or a URL. */
 #pragma once
 
-#include <headrace/types.h>
+#include "record/format.h"
 
 #include <glib.h>
 
@@ -45,9 +45,10 @@ typedef struct hr_storage {
      * upload left under it is replaced. */
     hr_upload *(*upload)(const char *file, const char *hidden, hr_error *error);
     bool (*send)(hr_upload *upload, hr_bytes bytes, hr_error *error);
-    /* Makes what was sent durable but not visible. The caller frees the receipt, which is text. */
+    /* Makes what was sent durable but not visible. The caller frees the receipt, which is one
+     * line of text, and for which hr_storage_for finds this storage. */
     char *(*end_upload)(hr_upload *upload, hr_error *error);
-    /* Tries to remove an upload that was not ended. */
+    /* Frees any upload, and tries to remove one that was not ended. */
     void (*close_upload)(hr_upload *upload);
     /* Gives the file its name, durably. A repeat succeeds and changes nothing. EEXIST if another
      * file has the name and `replace` is not set; ENOENT if the upload is lost and never appeared,
@@ -78,3 +79,8 @@ typedef struct hr_storage {
 const hr_storage *hr_storage_for(const char *location, hr_error *error);
 /* A URL as it is, and a local path or file: URL as an absolute path. The caller frees it. */
 char *hr_storage_resolve(const char *location);
+
+/* A file in any storage, as the input of a record reader. The input owns a download, and so
+ * belongs to one thread at a time. Closing one that is zeroed or closed does nothing. */
+bool hr_storage_open_input(const char *file, hr_record_input *input, hr_error *error);
+void hr_storage_close_input(hr_record_input *input);

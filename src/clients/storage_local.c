@@ -2,6 +2,7 @@
 #include "clients/storage_local.h"
 
 #include "base/disk.h"
+#include "clients/storage_receipt.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -124,8 +125,126 @@ static void local_close(hr_writer *writer)
     g_free(writer);
 }
 
+static hr_file_info info_of(const char *name, hr_disk_entry entry)
+{
+    return (hr_file_info){name, entry.is_folder, entry.size, entry.modified_ms};
+}
+
+static bool local_inspect(const char *path, hr_file_info *info, hr_error *error)
+{
+    hr_disk_entry entry;
+    if (!hr_disk_inspect(path, &entry, error))
+        return false;
+    *info = info_of(NULL, entry);
+    return true;
+}
+
+/* Passes over what has gone meanwhile, links that lead nowhere, pipes and devices. */
+static bool local_browse(const char *folder, bool (*visit)(void *, const hr_file_info *),
+                         void *owner, hr_error *error)
+{
+    g_auto(GStrv) names = hr_disk_list(folder, error);
+    for (size_t i = 0; names && names[i]; i++) {
+        g_autofree char *path = g_build_filename(folder, names[i], NULL);
+        hr_disk_entry entry = {0};
+        if (!hr_disk_inspect(path, &entry, error) && error->code != ENOENT)
+            return false;
+        hr_file_info info = info_of(names[i], entry);
+        if ((entry.is_file || entry.is_folder) && !visit(owner, &info))
+            break;
+    }
+    return names != NULL;
+}
+
+/* A download is an open file, which stays the same one whatever happens to its name. */
+static hr_download *local_download(const char *path, hr_file_info *info, hr_error *error)
+{
+    hr_disk_entry entry;
+    if (!hr_disk_inspect(path, &entry, error))
+        return NULL;
+    if (!entry.is_file) {
+        hr_fail_errno(error, entry.is_folder ? EISDIR : ESPIPE, "cannot read %s as a file", path);
+        return NULL;
+    }
+    g_autoptr(hr_file) file = hr_file_open(path, HR_OPEN_READ, error);
+    *info = info_of(NULL, entry);
+    return file && hr_file_size(file, &info->size, error) ? (hr_download *)g_steal_pointer(&file)
+                                                          : NULL;
+}
+
+static bool local_read(hr_download *download, void *into, size_t size, uint64_t at, hr_error *error)
+{
+    if (hr_file_read((hr_file *)download, into, size, at, error))
+        return true;
+    if (error->code == ENODATA) {
+        hr_fail(error, "something else has cut %s short", hr_file_path((hr_file *)download));
+        error->code = ESTALE;
+    }
+    return false;
+}
+
+static void local_close_download(hr_download *download)
+{
+    hr_file_close((hr_file *)download);
+}
+
+/* An upload is a writer of the hidden file. */
+static hr_upload *local_upload(const char *file, const char *hidden, hr_error *error)
+{
+    g_autofree char *path = hr_hidden_location(file, hidden);
+    return hr_disk_remove(path, error) ? (hr_upload *)local_create(path, file, error) : NULL;
+}
+
+static bool local_send(hr_upload *upload, hr_bytes bytes, hr_error *error)
+{
+    return local_append((hr_writer *)upload, bytes, error);
+}
+
+static char *local_end_upload(hr_upload *upload, hr_error *error)
+{
+    hr_writer *writer = (hr_writer *)upload;
+    if (!sync_writer(writer, NULL, error))
+        return NULL;
+    return hr_receipt_write((const char *[]){writer->later_name, hr_file_path(writer->file), NULL});
+}
+
+static void local_close_upload(hr_upload *upload)
+{
+    hr_writer *writer = (hr_writer *)upload;
+    if (!writer->name_is_durable)
+        hr_disk_remove(hr_file_path(writer->file), &(hr_error){0});
+    local_close(writer);
+}
+
+/* The hidden name was durable before there was a receipt: if it is gone, it was renamed. */
+static bool local_publish(const char *receipt, bool replace, hr_error *error)
+{
+    g_auto(GStrv) fields = hr_receipt_read(receipt, 2, error);
+    if (!fields || (!hr_disk_rename(fields[1], fields[0], replace, error) && error->code != ENOENT))
+        return false;
+    g_autofree char *folder = g_path_get_dirname(fields[0]);
+    return hr_disk_sync_folder(folder, error);
+}
+
+static bool local_discard(const char *file, const char *hidden, hr_error *error)
+{
+    g_autofree char *path = hr_hidden_location(file, hidden);
+    return hr_disk_remove(path, error);
+}
+
 const hr_storage hr_local_storage = {
     .make_folders = local_make_folders,
+    .browse = local_browse,
+    .inspect = local_inspect,
+    .download = local_download,
+    .read = local_read,
+    .close_download = local_close_download,
+    .upload = local_upload,
+    .send = local_send,
+    .end_upload = local_end_upload,
+    .close_upload = local_close_upload,
+    .publish = local_publish,
+    .discard = local_discard,
     .list = hr_disk_list,
     .size = local_size,
     .truncate = local_truncate,

@@ -380,10 +380,19 @@ static int sim_space(G_GNUC_UNUSED const char *path, hr_disk_space *space)
     return fault(false);
 }
 
+static int sim_inspect(const char *path, hr_disk_entry *entry)
+{
+    inode *found = NULL;
+    int code = fault(false);
+    if (!code && !(code = find(path, &found)))
+        *entry = (hr_disk_entry){!found->names, found->names != NULL, found->cached->len};
+    return code;
+}
+
 static const hr_disk operations = {
     sim_open,        sim_close,    sim_read,   sim_write,      sim_size,  sim_is_at,
     sim_truncate,    sim_allocate, sim_lock,   sim_start_sync, sim_sync,  sim_make_folder,
-    sim_sync_folder, sim_list,     sim_rename, sim_remove,     sim_space,
+    sim_sync_folder, sim_list,     sim_rename, sim_remove,     sim_space, sim_inspect,
 };
 
 void sim_disk_start(uint32_t seed)
