@@ -1,5 +1,7 @@
-"""The convert workload: `headrace convert` beside pyarrow and DuckDB, each on one thread."""
+"""The convert workload: `headrace convert` beside pyarrow and DuckDB, each on one thread, and then
+each of its readers and writers alone."""
 
+import json
 import os
 import statistics
 import subprocess
@@ -15,6 +17,7 @@ from report import Target, number, print_table
 HEADRACE = BUILD / "headrace"
 LARGE_ROWS = {"numeric": 3_000_000, "text": 1_000_000, "nested": 1_000_000}
 SMALL_ROWS = 10_000
+MOST_ROWS_ALONE = 300_000  # fastavro takes seconds for these
 PAIRS = [
     ("csv", "parquet"),
     ("csv", "orc"),
@@ -75,7 +78,40 @@ def compare(bench: Bench, source: Path, to: str, peers: list[str]) -> dict[str, 
     }
 
 
-def compare_formats(bench: Bench, kind: str, rows: int, table: list[list[str]]) -> list[Target]:
+def run_alone(rows: int, *files: Path) -> float:
+    command = [BUILD / "bench" / "formats", *files]
+    result = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode or int(result.stdout.split()[1]) != rows:
+        raise BenchError(f"formats failed or lost rows, with {files[-1].name}")
+    return float(result.stdout.split()[0])
+
+
+def compare_alone(folder: Path, kind: str, rows: int, table: list[list[str]]) -> list[Target]:
+    """Both sides read the peer's file, and write the same rows from memory."""
+    targets = []
+    times = json.loads(peer("alone", folder / "in.parquet", rows, folder))
+    source = folder / "peer.parquet"
+    for name, (writer, writing, reading) in times.items():
+        theirs, ours = folder / f"peer.{name}", folder / f"alone.{name}"
+        reader = "fastavro" if name == "avro" else "pyarrow"
+        for verb, who, best, files in [
+            ("read", reader, reading, [theirs]),
+            ("write", writer, writing, [source, ours]),
+        ]:
+            what, seconds = f"{kind}, {rows:,} rows, {verb} {name}", run_alone(rows, *files)
+            size = files[-1].stat().st_size / theirs.stat().st_size
+            figures = map(number, [rows / seconds, rows / best, best / seconds])
+            table.append([what, who, *figures, number(size) if verb == "write" else ""])
+            targets.append(Target(f"convert: {what}", best / seconds, 1, "times", True))
+            if verb == "write" and name in ("orc", "parquet"):
+                targets.append(Target(f"convert: {what}: size", size, 1.1, "times"))
+    peer("same", source, *(folder / f"alone.{name}" for name in times))
+    return targets
+
+
+def compare_formats(
+    bench: Bench, kind: str, rows: int, table: list[list[str]], alone: list[list[str]]
+) -> list[Target]:
     targets = []
     with bench.scratch() as folder:
         peer("make", kind, rows, folder)
@@ -95,7 +131,7 @@ def compare_formats(bench: Bench, kind: str, rows: int, table: list[list[str]]) 
             targets.append(Target(f"convert: {what}", ratio, 2 if headline else 1, "times", True))
             if headline:
                 targets.append(Target(f"convert: {what}: size", size, 1.1, "times"))
-    return targets
+        return targets + compare_alone(folder, kind, min(rows, MOST_ROWS_ALONE), alone)
 
 
 def huge_file(bench: Bench) -> Target:
@@ -113,9 +149,12 @@ def huge_file(bench: Bench) -> Target:
 
 def convert(bench: Bench) -> list[Target]:
     table: list[list[str]] = []
+    alone: list[list[str]] = []
     targets = []
     for kind, large in LARGE_ROWS.items():
         for rows in (bench.scaled(large), SMALL_ROWS):
-            targets += compare_formats(bench, kind, rows, table)
+            targets += compare_formats(bench, kind, rows, table, alone)
     print_table("convert", ["", "rows/s", "best peer's", "speed ratio", "size ratio"], table)
+    heads = ["", "peer", "rows/s", "peer's", "speed ratio", "size ratio"]
+    print_table("convert: each reader and writer alone", heads, alone)
     return [*targets, huge_file(bench)]

@@ -1,17 +1,20 @@
 """The peers' side of the convert workload, as a process of its own so that their memory is freed.
 
 make KIND ROWS FOLDER writes an input in each format; PEER IN OUT converts on one thread and prints
-the seconds that took; same A B exits 1 unless pyarrow reads the same values from both.
+the seconds that took; same A B... exits 1 unless all hold the same values; alone IN ROWS FOLDER
+writes and reads the first rows of IN as FOLDER/peer.* in each format, and prints the times as JSON.
 """
 
+import json
 import random
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import fastavro
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.dataset  # or reading Parquet would import it, while the clock runs
@@ -20,6 +23,7 @@ import pyarrow.orc
 import pyarrow.parquet
 
 DISTINCT_ROWS = 200_000  # drawn from at random, as making each row in Python is slow
+MOST_RUNS, ENOUGH_SECONDS = 20, 0.25  # as in formats.c
 
 READERS: dict[str, Callable[[str], Any]] = {
     ".csv": lambda path: pa.csv.read_csv(path, pa.csv.ReadOptions(use_threads=False)),
@@ -83,10 +87,14 @@ def read(path: str) -> Any:
     return READERS[Path(path).suffix](path)
 
 
-def convert(peer: str, source: str, target: str) -> float:
+def use_one_thread() -> None:
     pa.set_cpu_count(1)
     pa.set_io_thread_count(1)
     duckdb.execute("set threads = 1")
+
+
+def convert(peer: str, source: str, target: str) -> float:
+    use_one_thread()
     started = time.monotonic()
     if peer == "pyarrow":
         WRITERS[Path(target).suffix](read(source), target)
@@ -95,12 +103,99 @@ def convert(peer: str, source: str, target: str) -> float:
     return time.monotonic() - started
 
 
+def avro_type(kind: Any, name: str) -> object:
+    if pa.types.is_struct(kind):
+        fields = [{"name": f.name, "type": ["null", avro_type(f.type, f.name)]} for f in kind]
+        return {"type": "record", "name": name, "fields": fields}
+    if pa.types.is_list(kind):
+        return {"type": "array", "items": ["null", avro_type(kind.value_type, name)]}
+    return "long" if pa.types.is_integer(kind) else "string"
+
+
+def writers_of(table: Any) -> dict[str, tuple[str, Callable[[str], object]]]:
+    """Each starts from its peer's own form of the rows, and uses Headrace's default codec."""
+    rows = table.to_pylist()
+    schema: Any = avro_type(pa.struct(table.schema), "row")
+    duckdb.from_arrow(table).create("held")
+
+    def write_avro(path: str) -> None:
+        with Path(path).open("wb") as file:
+            fastavro.writer(file, schema, rows, codec="snappy")
+
+    writers: dict[str, tuple[str, Callable[[str], object]]] = {
+        "csv": ("pyarrow", lambda path: pa.csv.write_csv(table, path)),
+        "jsonl": ("DuckDB", lambda path: duckdb.execute("copy held to $1 (format json)", [path])),
+        "avro": ("fastavro", write_avro),
+        "orc": ("pyarrow", lambda path: pa.orc.write_table(table, path, compression="snappy")),
+        "parquet": ("pyarrow", lambda path: pa.parquet.write_table(table, path)),
+    }
+    if any(pa.types.is_nested(field.type) for field in table.schema):
+        del writers["csv"]
+    return writers
+
+
+def pieces_of(path: Path) -> Iterable[Any]:
+    """The file a batch at a time, or for Avro a row at a time."""
+    if path.suffix == ".csv":
+        yield from pa.csv.open_csv(path, pa.csv.ReadOptions(use_threads=False))
+    elif path.suffix == ".jsonl":
+        yield from pa.json.open_json(path, pa.json.ReadOptions(use_threads=False))
+    elif path.suffix == ".parquet":
+        yield from pa.parquet.ParquetFile(path).iter_batches(use_threads=False)
+    elif path.suffix == ".orc":
+        stripes = pa.orc.ORCFile(path)
+        yield from map(stripes.read_stripe, range(stripes.nstripes))
+    else:
+        with path.open("rb") as file:
+            yield from fastavro.reader(file)
+
+
+def skim(path: str) -> None:
+    for _ in pieces_of(Path(path)):
+        pass
+
+
+def least_seconds(run: Callable[[str], object], path: Path, *, writes: bool = False) -> float:
+    taken: list[float] = []
+    while len(taken) < MOST_RUNS and sum(taken) < ENOUGH_SECONDS:
+        if writes:
+            path.unlink(missing_ok=True)
+        started = time.process_time()
+        run(str(path))
+        taken.append(time.process_time() - started)
+    return min(taken)
+
+
+def time_alone(source: str, rows: int, folder: Path) -> dict[str, tuple[str, float, float]]:
+    """For each format: who writes it, and the seconds to write it and to read it."""
+    use_one_thread()
+    table = read(source).slice(0, rows)
+    times = {}
+    for name, (peer, write) in writers_of(table).items():
+        path = folder / f"peer.{name}"
+        writing = least_seconds(write, path, writes=True)
+        ways: list[Callable[[str], object]] = [skim] if name == "avro" else [skim, read]
+        times[name] = (peer, writing, min(least_seconds(way, path) for way in ways))
+    return times
+
+
+def are_same(first: str, *others: str) -> bool:
+    def load(path: str) -> Any:
+        if path.endswith(".avro"):
+            return pa.Table.from_pylist(list(pieces_of(Path(path))))
+        return read(path)
+
+    expected = load(first)
+    return all(load(path).cast(expected.schema).equals(expected) for path in others)
+
+
 def main(action: str, *arguments: str) -> int:
     if action == "make":
         make(arguments[0], int(arguments[1]), Path(arguments[2]))
     elif action == "same":
-        expected, actual = map(read, arguments)
-        return 0 if actual.cast(expected.schema).equals(expected) else 1
+        return 0 if are_same(*arguments) else 1
+    elif action == "alone":
+        print(json.dumps(time_alone(arguments[0], int(arguments[1]), Path(arguments[2]))))
     else:
         print(convert(action, *arguments))
     return 0

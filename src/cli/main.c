@@ -1,9 +1,9 @@
 /* Finds the command and runs it. */
+#include "base/memory.h"
 #include "cli/options.h"
 
 #include <errno.h>
 #include <locale.h>
-#include <malloc.h>
 #include <stdio.h>
 
 typedef struct command {
@@ -67,20 +67,11 @@ static int dispatch(int argc, char **argv)
     return hr_cli_unknown("command", argv[0], names);
 }
 
-/* Batches are large, short-lived and freed by other threads. Left to itself, malloc would map and
- * fault in each one anew, and keep a peak's worth of them for every thread that had started. */
-static void keep_freed_memory(void)
-{
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-}
-
 int main(int argc, char **argv)
 {
     /* GLib prints in the locale's encoding. All of our text is UTF-8, whatever the environment. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    keep_freed_memory();
+    hr_keep_freed_memory();
     int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout))
         return hr_cli_fail("cannot write the output: %s", g_strerror(errno));
