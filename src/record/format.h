@@ -36,6 +36,9 @@ typedef struct hr_read_options {
     /* For the text formats and Avro: the columns to produce, matched by name. If NULL, they are
      * inferred, or are the file's own. */
     const hr_field *schema;
+    /* What hr_schema_parse made it from, if anything. Avro's JSON says more than the columns do:
+     * defaults, aliases, and the members of enums and unions. */
+    hr_bytes schema_text;
     /* If set, it is given each bad row and reading goes on. If not, a bad row is an error. */
     void (*bad_row)(void *owner, const hr_bad_row *row);
     void *owner;
