@@ -57,7 +57,7 @@ typedef struct hr_array {
 /* How records are written when something asks for their bytes. */
 typedef struct hr_encoding {
     const char *format;
-    const char *compression, *delimiter; /* NULL for the format's default */
+    const char *compression, *delimiter, *formulas; /* NULL for the format's default */
 } hr_encoding;
 
 /* The content of a batch's FlowFiles, as records. */

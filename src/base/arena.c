@@ -11,6 +11,7 @@ enum {
 
 typedef struct region {
     struct region *next;
+    void (*release)(void *adopted);
     void *adopted;
     alignas(ALIGNMENT) char space[];
 } region;
@@ -55,7 +56,8 @@ void hr_arena_unref(hr_arena *arena)
     while (arena && atomic_fetch_sub(&arena->references, 1) == 1) {
         for (region *next, *it = arena->regions; it; it = next) {
             next = it->next;
-            free(it->adopted);
+            if (it->release)
+                it->release(it->adopted);
             g_free(it);
         }
         if (arena->meter)
@@ -106,10 +108,22 @@ void *hr_arena_alloc(hr_arena *arena, size_t size)
     return space;
 }
 
+void hr_arena_defer(hr_arena *arena, void (*release)(void *data), void *data, size_t size)
+{
+    region *added = add_region(arena, 0);
+    added->release = release;
+    added->adopted = data;
+    arena->size += size;
+}
+
 void hr_arena_adopt(hr_arena *arena, void *block, size_t size)
 {
-    add_region(arena, 0)->adopted = block;
-    arena->size += size;
+    hr_arena_defer(arena, free, block, size);
+}
+
+void hr_arena_keep(hr_arena *arena, hr_arena *other)
+{
+    hr_arena_defer(arena, (void (*)(void *))hr_arena_unref, hr_arena_ref(other), other->size);
 }
 
 hr_bytes hr_arena_copy(hr_arena *arena, hr_bytes bytes)

@@ -10,6 +10,10 @@
 hr_arena *hr_arena_new(hr_arena *parent);
 hr_arena *hr_arena_ref(hr_arena *arena);
 void hr_arena_unref(hr_arena *arena);
+/* Calls `release` when the arena is freed. `size` is the memory that `data` takes until then. */
+void hr_arena_defer(hr_arena *arena, void (*release)(void *data), void *data, size_t size);
+/* Keeps a finished arena alive as well. */
+void hr_arena_keep(hr_arena *arena, hr_arena *other);
 /* How many ancestors it keeps alive. */
 unsigned hr_arena_depth(const hr_arena *arena);
 /* Counts a finished arena and its ancestors in `meter` until they are freed, each of them once. */

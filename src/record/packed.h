@@ -5,14 +5,17 @@
 #include "base/buffer.h"
 #include "record/format.h"
 
-void hr_pack_records(hr_buffer *out, const hr_field *schema, const hr_array *rows);
-/* The results point into the reader's bytes, or into `arena`. Sets `failed` if they are cut short.
- * The values are not checked, so the caller must have checked a checksum. */
-const hr_field *hr_unpack_records(hr_reader *in, hr_arena *arena, hr_array *rows);
+void hr_pack_field(hr_buffer *out, const hr_field *field);
+void hr_pack_array(hr_buffer *out, const hr_field *field, const hr_array *array);
+/* Both set `failed` if the bytes are cut short. Values are not checked, so the caller must have
+ * checked a checksum. A field is all in `arena`, and an array also points into the bytes. */
+hr_field hr_unpack_field(hr_reader *in, hr_arena *arena);
+hr_array hr_unpack_array(hr_reader *in, const hr_field *field, hr_arena *arena);
 
 /* A packed file is a series of checksummed frames. It can be cut after any of them, and each has
  * a schema of its own. */
 void hr_packed_append(hr_buffer *out, const hr_field *schema, const hr_array *rows);
-/* Reads one, and has no writer. Its schema is the merge of the frames' (see hr_field_merge), so it
- * may return HR_READ_WIDENED. Where the options give a schema, every frame has just that one. */
+/* Reads one, takes no options and has no writer. Its schema is the merge of the frames' (see
+ * hr_field_merge), so if they differ it may return HR_READ_WIDENED. A damaged frame fails with
+ * the code EBADMSG. */
 extern const hr_record_format hr_packed_format;

@@ -13,3 +13,5 @@ hr_array hr_array_slice(const hr_field *field, const hr_array *array, size_t sta
 void hr_builder_add_rows(hr_builder *builder, const hr_array *array, size_t start, size_t count);
 /* The memory that its values take. */
 size_t hr_array_size(const hr_field *field, const hr_array *array);
+/* The size of `values` alone. */
+size_t hr_array_values_size(const hr_field *field, const hr_array *array);

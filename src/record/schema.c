@@ -32,3 +32,26 @@ char *hr_field_describe(const hr_field *field)
     describe(out, field);
     return g_string_free(out, false);
 }
+
+bool hr_field_equal(const hr_field *a, const hr_field *b)
+{
+    if (g_strcmp0(a->name, b->name) != 0 || a->type != b->type || a->nullable != b->nullable ||
+        a->utc != b->utc || a->precision != b->precision || a->scale != b->scale ||
+        a->child_count != b->child_count)
+        return false;
+    for (size_t i = 0; a->children != b->children && i < a->child_count; i++)
+        if (!hr_field_equal(&a->children[i], &b->children[i]))
+            return false;
+    return true;
+}
+
+hr_field hr_field_copy(const hr_field *field, hr_arena *arena)
+{
+    hr_field copy = *field;
+    hr_field *children = HR_ARENA_ARRAY(arena, hr_field, field->child_count);
+    for (size_t i = 0; i < field->child_count; i++)
+        children[i] = hr_field_copy(&field->children[i], arena);
+    copy.name = hr_arena_copy(arena, hr_bytes_of(field->name)).data;
+    copy.children = children;
+    return copy;
+}

@@ -1,0 +1,111 @@
+#include "record/encoder.h"
+
+#include "base/arena.h"
+#include "record/json/json.h"
+#include "record/rows.h"
+#include "record/schema.h"
+#include "record/times_as_text.h"
+
+const hr_record_format *hr_record_format_named(const char *name)
+{
+    const hr_record_format *const *format = hr_record_formats;
+    while (*format && g_strcmp0((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+struct hr_encoder {
+    const hr_record_format *format;
+    hr_arena *arena;
+    hr_field schema, written;
+    hr_record_output output;
+    hr_write_options options;
+    void *writer;
+};
+
+hr_encoder *hr_encoder_open(const hr_encoding *encoding, const hr_field *schema,
+                            hr_record_output output, hr_error *error)
+{
+    const hr_record_format *format = hr_record_format_named(encoding->format);
+    g_assert(format && format->open_writer);
+    hr_arena *arena = hr_arena_new(NULL);
+    g_autoptr(hr_encoder) self = HR_ARENA_ARRAY(arena, hr_encoder, 1);
+    *self = (hr_encoder){format, arena, hr_field_copy(schema, arena), .output = output};
+    self->options.compression = hr_arena_copy(arena, hr_bytes_of(encoding->compression)).data;
+    self->options.delimiter = hr_arena_copy(arena, hr_bytes_of(encoding->delimiter)).data;
+    self->options.formulas = hr_arena_copy(arena, hr_bytes_of(encoding->formulas)).data;
+    self->written =
+        format->lacks_time_of_day ? hr_times_as_text_field(&self->schema, arena) : self->schema;
+    self->writer = format->open_writer(&self->written, &self->output, &self->options, error);
+    return self->writer ? g_steal_pointer(&self) : NULL;
+}
+
+bool hr_encoder_write(hr_encoder *encoder, const hr_array *rows, hr_error *error)
+{
+    for (size_t start = 0; start < rows->length; start += HR_BATCH_ROWS) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_array some = hr_array_slice(&encoder->schema, rows, start,
+                                       MIN(rows->length - start, HR_BATCH_ROWS), arena);
+        if (encoder->format->lacks_time_of_day)
+            some = hr_times_as_text_array(&encoder->schema, &some, arena);
+        if (!encoder->format->write(encoder->writer, &some, error))
+            return false;
+    }
+    return true;
+}
+
+bool hr_encoder_finish(hr_encoder *encoder, hr_error *error)
+{
+    return encoder->format->finish(encoder->writer, error);
+}
+
+void hr_encoder_free(hr_encoder *encoder)
+{
+    if (!encoder)
+        return;
+    g_clear_pointer(&encoder->writer, encoder->format->close_writer);
+    hr_arena_unref(encoder->arena);
+}
+
+static bool append(void *buffer, hr_bytes bytes, G_GNUC_UNUSED hr_error *error)
+{
+    hr_put_raw(buffer, bytes.data, bytes.size);
+    return true;
+}
+
+static bool encode(const hr_records *records, size_t start, size_t end, hr_buffer *out,
+                   hr_error *error)
+{
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    hr_array rows = hr_array_slice(records->schema, &records->rows, start, end - start, arena);
+    g_autoptr(hr_encoder) encoder = hr_encoder_open(&records->encoding, records->schema,
+                                                    (hr_record_output){append, out}, error);
+    return encoder && hr_encoder_write(encoder, &rows, error) && hr_encoder_finish(encoder, error);
+}
+
+const hr_bytes *hr_encode_each(const hr_records *records, size_t count, hr_arena *arena,
+                               hr_error *error)
+{
+    const uint32_t *starts = records->starts;
+    hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, count);
+    g_auto(hr_buffer) out = {0};
+    hr_buffer_reserve(&out, 1);
+    /* Lines stand alone, so one writer serves all the FlowFiles. */
+    bool by_line = g_str_equal(records->encoding.format, hr_jsonl_format.name);
+    if (by_line && !encode(records, 0, starts[count], &out, error))
+        return NULL;
+    for (size_t i = 0, end = 0; i < count; i++) {
+        size_t start = end;
+        for (size_t row = starts[i]; by_line && row < starts[i + 1]; row++)
+            end = (size_t)((char *)memchr(out.data + end, '\n', out.size - end) + 1 - out.data);
+        if (!by_line && !encode(records, starts[i], starts[i + 1], &out, error))
+            return NULL;
+        end = by_line ? end : out.size;
+        texts[i].size = end - start;
+    }
+    const char *next = out.data;
+    for (size_t i = 0; i < count; next += texts[i++].size)
+        texts[i].data = next;
+    hr_arena_adopt(arena, g_steal_pointer(&out.data), out.capacity);
+    return texts;
+}

@@ -1,0 +1,24 @@
+/* Writes records as an hr_encoding says. */
+#pragma once
+
+#include "record/format.h"
+
+#include <glib.h>
+
+/* NULL if there is none. */
+const hr_record_format *hr_record_format_named(const char *name);
+
+typedef struct hr_encoder hr_encoder;
+
+/* Copies the schema, and the encoding's texts. NULL if the format cannot hold the schema. */
+hr_encoder *hr_encoder_open(const hr_encoding *encoding, const hr_field *schema,
+                            hr_record_output output, hr_error *error);
+bool hr_encoder_write(hr_encoder *encoder, const hr_array *rows, hr_error *error);
+bool hr_encoder_finish(hr_encoder *encoder, hr_error *error);
+void hr_encoder_free(hr_encoder *encoder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_encoder, hr_encoder_free)
+
+/* The bytes of each of `count` FlowFiles, in `arena`; NULL with `error` set. */
+const hr_bytes *hr_encode_each(const hr_records *records, size_t count, hr_arena *arena,
+                               hr_error *error);
