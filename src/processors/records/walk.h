@@ -38,6 +38,7 @@ extern const char *const hr_readable_formats[], *const hr_writable_formats[];
      .choices = (const char *const[]){".", ",", NULL}},                                            \
     {"read.empty_rows", HR_PROPERTY_CHOICE, "What a row with no values is.",                       \
      .choices = (const char *const[]){"skip", "null", NULL}},                                      \
+    {"read.records", HR_PROPERTY_TEXT, "For JSON: the key that wraps the records."},               \
     {"read.text", HR_PROPERTY_TEXT_LIST, "Columns to keep as strings."}
 
 #define HR_WRITER_PROPERTIES                                                                       \
@@ -45,7 +46,10 @@ extern const char *const hr_readable_formats[], *const hr_writable_formats[];
      "The format of the output, for a processor that needs bytes. If unset, it is the input's, "   \
      "or `jsonl` if that can only be read.", .choices = hr_writable_formats},                      \
     {"write.compression", HR_PROPERTY_TEXT, "The format's codec, if not its default."},            \
-    {"write.delimiter", HR_PROPERTY_TEXT, "What separates the fields of `csv`."}
+    {"write.delimiter", HR_PROPERTY_TEXT, "What separates the fields of `csv`."},              \
+    {"write.formulas", HR_PROPERTY_CHOICE,                                                         \
+     "Whether `csv` has a `'` before text that a spreadsheet would run; by default it has.",       \
+     .choices = (const char *const[]){"escape", "keep", NULL}}
 
 #define HR_RECORD_FAILURE_HELP                                                                     \
     "Each bad row, as a FlowFile with `record.row` and `error`, and FlowFiles that cannot be "     \
@@ -83,6 +87,7 @@ typedef struct hr_part {
      * nothing of one outlasts the next call of hr_walk_next. */
     bool partial, last;
     uint64_t rows_before; /* in that FlowFile's earlier parts */
+    uint64_t rows_in_all;
 } hr_part;
 
 hr_walk *hr_walk_begin(hr_session *session, const hr_record_io *io);
@@ -101,6 +106,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_walk, hr_walk_free)
  * into one FlowFile, with the attributes of the first, and goes out after the last part. */
 void hr_walk_emit(hr_walk *walk, const hr_batch *flowfiles, hr_records records, size_t relationship,
                   const char *key);
+/* Says that nothing more will be joined under that key, which frees its writer. */
+void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key);
 /* Sends each row of the latest part that has an entry in `causes`, which may be NULL, to `failure`
  * as a line of JSON. Returns `changed`, which has a row for each of the part's, without them. */
 hr_records hr_walk_reject_rows(hr_walk *walk, hr_records changed, const char *const *causes);

@@ -1,0 +1,408 @@
+/* Cuts a session's input into parts. */
+#include "processors/records/walk_state.h"
+
+#include "base/cancel.h"
+#include "processors/records/media.h"
+#include "record/cast.h"
+#include "record/rows.h"
+#include "record/schema.h"
+
+#include <errno.h>
+
+hr_walk *hr_walk_begin(hr_session *session, const hr_record_io *io)
+{
+    hr_walk *walk = g_new(hr_walk, 1);
+    const hr_batch *input = hr_session_input(session);
+    *walk = (hr_walk){session, io, input, input ? hr_batch_count(input) : 0,
+                      .failed_rows = g_array_new(false, false, sizeof(hr_failed_row))};
+    if (input && io->schema)
+        walk->schemas = hr_evaluate(session, io->schema, input);
+    if (input && !hr_batch_records(input)) {
+        walk->content = hr_batch_content(input);
+        walk->mime_types = hr_batch_attribute(session, input, "mime.type");
+        walk->filenames = hr_batch_attribute(session, input, "filename");
+    }
+    return walk;
+}
+
+void hr_walk_free(hr_walk *walk)
+{
+    hr_walk_free_joins(walk);
+    hr_reading_free(walk->ahead);
+    hr_arena_unref(walk->piece_arena);
+    g_array_unref(walk->failed_rows);
+    g_free(walk);
+}
+
+hr_result hr_walk_end(hr_walk *walk, hr_error *error)
+{
+    if (walk->result != HR_OK) {
+        *error = walk->error;
+        return walk->result;
+    }
+    g_assert(walk->next == walk->count);
+    if (walk->input) {
+        hr_walk_send_failures(walk);
+        hr_session_remove(walk->session, walk->input);
+    }
+    return HR_OK;
+}
+
+/* ---- How a FlowFile is to be read ---- */
+
+static hr_bytes value_of(const hr_walk *walk, const hr_column *column, size_t flowfile)
+{
+    return hr_column_text(column, flowfile, hr_session_scratch(walk->session));
+}
+
+static const hr_record_format *format_of(const hr_walk *walk, size_t flowfile)
+{
+    return walk->io->from ? walk->io->from
+                          : hr_media_detect(value_of(walk, &walk->content, flowfile),
+                                            value_of(walk, &walk->mime_types, flowfile),
+                                            value_of(walk, &walk->filenames, flowfile));
+}
+
+static const char *schema_error(const hr_walk *walk, size_t flowfile)
+{
+    return walk->schemas.errors ? walk->schemas.errors[flowfile] : NULL;
+}
+
+static bool has_given_schema(const hr_walk *walk, size_t flowfile)
+{
+    return !walk->io->schema ||
+           (!schema_error(walk, flowfile) &&
+            hr_bytes_equal(value_of(walk, &walk->schemas.values, flowfile), walk->schema_text));
+}
+
+/* Makes the next FlowFile's the given schema, or fails that FlowFile and moves on. */
+static bool find_given_schema(hr_walk *walk)
+{
+    if (!walk->io->schema)
+        walk->schema = walk->io->options.schema;
+    if (!walk->io->schema || (walk->schema && has_given_schema(walk, walk->next)))
+        return true;
+    hr_error error = {.message = "it is empty for this FlowFile"};
+    const char *cause = schema_error(walk, walk->next);
+    walk->schema_text = value_of(walk, &walk->schemas.values, walk->next);
+    walk->schema = !cause && walk->schema_text.size
+                       ? hr_schema_parse(walk->schema_text, hr_session_arena(walk->session), &error)
+                       : NULL;
+    if (!walk->schema)
+        hr_walk_fail_flowfile(walk, walk->next++,
+                              hr_arena_printf(hr_session_scratch(walk->session), "read.schema: %s",
+                                              cause ? cause : error.message));
+    return walk->schema;
+}
+
+static hr_encoding encoding_for(const hr_walk *walk, hr_encoding inputs)
+{
+    hr_encoding wanted = walk->io->encoding;
+    if (wanted.format)
+        return wanted;
+    inputs.delimiter = wanted.delimiter ? wanted.delimiter : inputs.delimiter;
+    inputs.formulas = wanted.formulas ? wanted.formulas : inputs.formulas;
+    return inputs;
+}
+
+/* ---- Making the part ---- */
+
+static void set_members(hr_walk *walk, size_t count)
+{
+    uint32_t *members = HR_ARENA_ARRAY(hr_session_scratch(walk->session), uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        members[i] = (uint32_t)(walk->next + i);
+    walk->members = members;
+    walk->part = (hr_part){count == walk->count
+                               ? walk->input
+                               : hr_batch_select(walk->session, walk->input, members, count),
+                           .arena = hr_session_arena(walk->session), .last = true};
+}
+
+static void set_rows(hr_walk *walk, const hr_reading *reading, hr_array rows,
+                     const uint32_t *starts)
+{
+    const hr_record_format *format = reading->format;
+    hr_encoding own = {format->open_writer ? format->name : "jsonl",
+                       .delimiter = walk->io->options.delimiter};
+    walk->part.records = (hr_records){reading->schema, rows, starts, encoding_for(walk, own)};
+}
+
+static void take_bad_rows(hr_walk *walk, hr_reading *reading, size_t flowfile)
+{
+    for (unsigned i = 0; i < reading->bad_rows->len; i++)
+        g_array_index(reading->bad_rows, hr_failed_row, i).flowfile = (uint32_t)flowfile;
+    g_array_append_vals(walk->failed_rows, reading->bad_rows->data, reading->bad_rows->len);
+}
+
+static void add_chunks(hr_builder *builder, const hr_reading *reading)
+{
+    for (unsigned i = 0; i < reading->chunks->len; i++) {
+        const hr_array *chunk = &g_array_index(reading->chunks, hr_array, i);
+        hr_builder_add_rows(builder, chunk, 0, chunk->length);
+    }
+}
+
+/* Text readers apply a given schema themselves; this is for the rest. */
+static void apply_given_schema(hr_walk *walk)
+{
+    hr_records records = walk->part.records;
+    walk->numbers = NULL;
+    if (!walk->schema || hr_field_equal(walk->schema, records.schema))
+        return;
+    hr_cast cast = hr_array_cast(records.schema, &records.rows, walk->schema, walk->part.arena);
+    hr_records changed = {walk->schema, cast.array, records.starts, records.encoding};
+    walk->part.records = hr_walk_reject_rows(walk, changed, cast.causes);
+    if (!cast.causes)
+        return;
+    uint32_t *numbers = HR_ARENA_ARRAY(walk->part.arena, uint32_t, records.rows.length);
+    for (size_t i = 0, kept = 0; i < hr_batch_count(walk->part.flowfiles); i++)
+        for (uint32_t row = records.starts[i]; row < records.starts[i + 1]; row++)
+            if (!cast.causes[row])
+                numbers[kept++] = row - records.starts[i];
+    walk->numbers = numbers;
+}
+
+static bool take_records(hr_walk *walk)
+{
+    size_t count = 1;
+    while (walk->next + count < walk->count && has_given_schema(walk, walk->next + count))
+        count++;
+    set_members(walk, count);
+    walk->part.records = *hr_batch_records(walk->part.flowfiles);
+    walk->part.records.encoding = encoding_for(walk, walk->part.records.encoding);
+    walk->next += count;
+    return true;
+}
+
+/* ---- FlowFiles of one line each, which are read as one text ---- */
+
+static bool lines_stand_alone(const hr_walk *walk, const hr_record_format *format)
+{
+    const hr_read_options *options = &walk->io->options;
+    if (format->compressions || options->skip_lines || options->records ||
+        (options->charset && (strstr(options->charset, "16") || strstr(options->charset, "32"))))
+        return false;
+    if (g_str_has_prefix(format->name, "json"))
+        return true;
+    if (options->header)
+        return g_str_equal(options->header, "no");
+    return walk->schema || g_str_equal(format->name, "regex");
+}
+
+/* Without its line break; missing if there are several. */
+static hr_bytes only_line(hr_bytes content)
+{
+    content.size -= content.size && content.data[content.size - 1] == '\n';
+    return content.size > HR_BATCH_BYTES || memchr(content.data, '\n', content.size) ? (hr_bytes){0}
+                                                                                     : content;
+}
+
+/* Returns how many FlowFiles it has joined. */
+static size_t join_lines(const hr_walk *walk, const hr_record_format *format, hr_buffer *text)
+{
+    bool is_json = g_str_equal(format->name, "json");
+    size_t flowfile = walk->next;
+    for (; flowfile < walk->count && text->size < HR_BATCH_BYTES; flowfile++) {
+        hr_bytes line = only_line(value_of(walk, &walk->content, flowfile));
+        if (!line.data || !has_given_schema(walk, flowfile) ||
+            format_of(walk, flowfile) != format || (is_json && line.size && *line.data != '{'))
+            break;
+        hr_put_raw(text, line.data, line.size);
+        hr_put_raw(text, "\n", line.size > 0);
+    }
+    return flowfile - walk->next;
+}
+
+/* The row becomes the whole of a FlowFile, and its cause loses the line's number in the text. */
+static void blame(const hr_walk *walk, hr_failed_row *row, size_t flowfile)
+{
+    const char *cause = row->cause;
+    if (g_str_has_prefix(cause, "line ") && g_ascii_isdigit(cause[5]))
+        cause += 5 + strspn(cause + 5, "0123456789,: ");
+    *row = (hr_failed_row){(uint32_t)flowfile, 1, value_of(walk, &walk->content, flowfile), cause};
+}
+
+/* NULL unless each line that is not empty has made one row, good or bad. */
+static const uint32_t *match_lines(const hr_walk *walk, hr_reading *reading, size_t count)
+{
+    uint32_t *starts = HR_ARENA_ARRAY(hr_session_arena(walk->session), uint32_t, count + 1);
+    hr_failed_row *bad_rows = (hr_failed_row *)reading->bad_rows->data;
+    size_t line = 0, bad = 0;
+    starts[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        hr_bytes content = value_of(walk, &walk->content, walk->next + i);
+        bool has_line = content.size > 1 || (content.size && *content.data != '\n');
+        line += has_line;
+        if (has_line && bad < reading->bad_rows->len && bad_rows[bad].number == line)
+            blame(walk, &bad_rows[bad++], walk->next + i);
+        starts[i + 1] = (uint32_t)(line - bad);
+    }
+    return bad == reading->bad_rows->len && starts[count] == reading->rows ? starts : NULL;
+}
+
+static hr_array rows_of(const hr_walk *walk, const hr_reading *reading)
+{
+    hr_arena *arena = hr_session_arena(walk->session);
+    hr_arena_keep(arena, reading->arena);
+    if (reading->chunks->len == 1)
+        return g_array_index(reading->chunks, hr_array, 0);
+    g_autoptr(hr_builder) builder = hr_builder_new(reading->schema);
+    add_chunks(builder, reading);
+    return hr_builder_finish(builder, arena);
+}
+
+static bool read_lines(hr_walk *walk)
+{
+    const hr_record_format *format = format_of(walk, walk->next);
+    if (walk->ahead || walk->next < walk->single_until || !format ||
+        !lines_stand_alone(walk, format))
+        return false;
+    g_auto(hr_buffer) text = {0};
+    size_t count = join_lines(walk, format, &text);
+    walk->single_until = walk->next + count;
+    if (count < 2)
+        return false;
+    g_autoptr(hr_reading) reading =
+        hr_reading_new(walk->io, format, walk->schema, hr_buffer_bytes(&text), &(hr_error){0});
+    const uint32_t *starts =
+        reading && !hr_reading_is_large(reading) ? match_lines(walk, reading, count) : NULL;
+    if (!starts)
+        return false;
+    g_array_append_vals(walk->failed_rows, reading->bad_rows->data, reading->bad_rows->len);
+    set_members(walk, count);
+    set_rows(walk, reading, rows_of(walk, reading), starts);
+    walk->next += count;
+    return true;
+}
+
+/* ---- FlowFiles that are read one by one ---- */
+
+static hr_reading *read_flowfile(const hr_walk *walk, size_t flowfile, hr_error *error)
+{
+    const hr_record_format *format = format_of(walk, flowfile);
+    hr_bytes content = value_of(walk, &walk->content, flowfile);
+    if (!format) {
+        hr_fail(error, "nothing tells the content's format; set read.format");
+        return NULL;
+    }
+    g_autoptr(hr_reading) reading = hr_reading_new(walk->io, format, walk->schema, content, error);
+    bool lone_header = reading && !reading->rows && !reading->bad_rows->len &&
+                       reading->schema->child_count && only_line(content).size &&
+                       !walk->io->options.header && !format->compressions &&
+                       !lines_stand_alone(walk, format);
+    if (lone_header)
+        hr_fail(error, "its only line may be a header or a row; set read.header");
+    return lone_header ? NULL : g_steal_pointer(&reading);
+}
+
+/* Takes the next FlowFile, which has been read, and those after it that are like it. */
+static void read_alike(hr_walk *walk)
+{
+    g_autoptr(hr_reading) first = g_steal_pointer(&walk->ahead);
+    g_autoptr(hr_builder) builder = NULL;
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_vals(starts, (uint32_t[]){0, (uint32_t)first->rows}, 2);
+    take_bad_rows(walk, first, walk->next);
+    size_t end = walk->next + 1;
+    for (uint64_t bytes = first->bytes; end < walk->count && bytes < HR_PART_BYTES; end++) {
+        if (!has_given_schema(walk, end) || format_of(walk, end) != first->format ||
+            !(walk->ahead = read_flowfile(walk, end, &(hr_error){0})) ||
+            hr_reading_is_large(walk->ahead) || !hr_field_equal(walk->ahead->schema, first->schema))
+            break;
+        g_autoptr(hr_reading) reading = g_steal_pointer(&walk->ahead);
+        if (!builder)
+            add_chunks(builder = hr_builder_new(first->schema), first);
+        add_chunks(builder, reading);
+        g_array_append_val(starts, (uint32_t){(uint32_t)builder->length});
+        take_bad_rows(walk, reading, end);
+        if (reading->bad_rows->len)
+            hr_arena_keep(hr_session_arena(walk->session), reading->arena);
+        bytes += reading->bytes;
+    }
+    set_members(walk, end - walk->next);
+    hr_arena *arena = walk->part.arena;
+    if (builder)
+        hr_arena_keep(arena, first->arena);
+    set_rows(walk, first, builder ? hr_builder_finish(builder, arena) : rows_of(walk, first),
+             (const uint32_t *)hr_arena_copy(
+                 arena, (hr_bytes){starts->data, starts->len * sizeof(uint32_t)})
+                 .data);
+    walk->next = end;
+}
+
+/* ---- A large FlowFile ---- */
+
+static void begin_large(hr_walk *walk)
+{
+    hr_arena_keep(hr_session_arena(walk->session), walk->ahead->arena);
+    take_bad_rows(walk, walk->ahead, walk->next);
+    set_members(walk, 1);
+    walk->part.partial = true;
+    walk->part.rows_in_all = walk->ahead->rows;
+    walk->rows_read = 0;
+}
+
+static bool read_more(hr_walk *walk)
+{
+    hr_part *part = &walk->part;
+    hr_arena_unref(walk->piece_arena);
+    part->arena = walk->piece_arena = hr_arena_new(NULL);
+    hr_array rows;
+    hr_error error;
+    bool going = walk->rows_read < part->rows_in_all && !(walk->causes && walk->causes[walk->next]);
+    if (going && !(going = hr_reading_next(walk->ahead, part->arena, &rows, &error)))
+        hr_walk_fail_flowfile(walk, walk->next, error.message);
+    if (!going) {
+        hr_walk_end_joins(walk);
+        g_clear_pointer(&walk->ahead, hr_reading_free);
+        part->partial = false;
+        walk->next++;
+        return false;
+    }
+    uint32_t *starts = HR_ARENA_ARRAY(part->arena, uint32_t, 2);
+    starts[0] = 0;
+    starts[1] = (uint32_t)rows.length;
+    set_rows(walk, walk->ahead, rows, starts);
+    part->rows_before = walk->rows_read;
+    walk->rows_read += rows.length;
+    part->last = walk->rows_read == part->rows_in_all;
+    return true;
+}
+
+/* ---- All of them ---- */
+
+static bool try_for_part(hr_walk *walk)
+{
+    if (walk->part.partial)
+        return read_more(walk);
+    if (!find_given_schema(walk))
+        return false;
+    if (hr_batch_records(walk->input))
+        return take_records(walk);
+    if (read_lines(walk))
+        return true;
+    hr_error error;
+    if (!walk->ahead && !(walk->ahead = read_flowfile(walk, walk->next, &error))) {
+        hr_walk_fail_flowfile(walk, walk->next++, error.message);
+        return false;
+    }
+    bool large = hr_reading_is_large(walk->ahead);
+    (large ? begin_large : read_alike)(walk);
+    return !large;
+}
+
+bool hr_walk_next(hr_walk *walk, hr_part *part)
+{
+    while (walk->result == HR_OK && walk->next < walk->count) {
+        if (walk->part.partial && hr_cancelled()) {
+            hr_fail_errno(&walk->error, ECANCELED, "reading a large FlowFile");
+            walk->result = HR_UNAVAILABLE;
+        } else if (try_for_part(walk)) {
+            apply_given_schema(walk);
+            *part = walk->part;
+            return true;
+        }
+    }
+    return false;
+}

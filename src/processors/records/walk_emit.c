@@ -1,0 +1,287 @@
+/* What comes out of a walk: records, and failures. */
+#include "processors/records/walk_state.h"
+
+#include "processors/records/media.h"
+#include "record/encoder.h"
+#include "record/rows.h"
+
+#include <inttypes.h>
+
+const uint32_t *hr_records_owners(const hr_records *records, size_t flowfiles, hr_arena *arena)
+{
+    uint32_t *owners = HR_ARENA_ARRAY(arena, uint32_t, records->rows.length);
+    for (uint32_t i = 0; i < flowfiles; i++)
+        for (uint32_t row = records->starts[i]; row < records->starts[i + 1]; row++)
+            owners[row] = i;
+    return owners;
+}
+
+hr_records hr_records_keep(const hr_records *records, size_t flowfiles, const uint32_t *rows,
+                           size_t count, hr_arena *arena)
+{
+    if (count == records->rows.length)
+        return *records;
+    uint32_t *starts = HR_ARENA_ARRAY(arena, uint32_t, flowfiles + 1);
+    for (uint32_t i = 0, kept = 0; i <= flowfiles; starts[i++] = kept)
+        while (kept < count && rows[kept] < records->starts[i])
+            kept++;
+    return (hr_records){records->schema,
+                        hr_array_take(records->schema, &records->rows, rows, count, arena), starts,
+                        records->encoding};
+}
+
+/* ---- Failures. They go out at the end, so that a FlowFile fails either whole or by rows. ---- */
+
+void hr_walk_fail_flowfile(hr_walk *walk, size_t flowfile, const char *cause)
+{
+    hr_arena *scratch = hr_session_scratch(walk->session);
+    if (!walk->causes)
+        walk->causes = memset(HR_ARENA_ARRAY(scratch, const char *, walk->count), 0,
+                              walk->count * sizeof *walk->causes);
+    walk->causes[flowfile] = hr_arena_copy(scratch, hr_bytes_of(cause)).data;
+}
+
+void hr_walk_reject(hr_walk *walk, const char *const *causes)
+{
+    for (size_t i = 0; causes && i < hr_batch_count(walk->part.flowfiles); i++)
+        if (causes[i])
+            hr_walk_fail_flowfile(walk, walk->members[i], causes[i]);
+}
+
+static void fail_rows(hr_walk *walk, const uint32_t *rows, size_t count, const char *const *causes)
+{
+    const hr_part *part = &walk->part;
+    g_autoptr(hr_arena) scratch = hr_arena_new(NULL);
+    hr_arena *arena = hr_session_arena(walk->session);
+    uint32_t *starts = HR_ARENA_ARRAY(scratch, uint32_t, count + 1);
+    for (uint32_t i = 0; i <= count; i++)
+        starts[i] = i;
+    const hr_field *schema = part->records.schema;
+    hr_records each = {schema,
+                       hr_array_take(schema, &part->records.rows, rows, count, scratch),
+                       starts,
+                       {"jsonl"}};
+    hr_error error;
+    const hr_bytes *lines = hr_encode_each(&each, count, arena, &error);
+    if (!lines && walk->result == HR_OK) {
+        hr_fail(&walk->error, "%s", causes[rows[0]]);
+        walk->result = HR_FAILED;
+    }
+    for (size_t i = 0, owner = 0; lines && i < count; i++) {
+        while (part->records.starts[owner + 1] <= rows[i])
+            owner++;
+        uint64_t number =
+            part->rows_before + 1 +
+            (walk->numbers ? walk->numbers[rows[i]] : rows[i] - part->records.starts[owner]);
+        hr_failed_row failed = {
+            walk->members[owner], number, lines[i],
+            hr_arena_printf(arena, "record %" PRIu64 ": %s", number, causes[rows[i]])};
+        g_array_append_val(walk->failed_rows, failed);
+    }
+}
+
+hr_records hr_walk_reject_rows(hr_walk *walk, hr_records changed, const char *const *causes)
+{
+    if (!causes)
+        return changed;
+    size_t count = changed.rows.length, good_count = 0, bad_count = 0;
+    g_autofree uint32_t *good = g_new(uint32_t, count), *bad = g_new(uint32_t, count);
+    for (uint32_t row = 0; row < count; row++)
+        *(causes[row] ? &bad[bad_count++] : &good[good_count++]) = row;
+    if (bad_count)
+        fail_rows(walk, bad, bad_count, causes);
+    return hr_records_keep(&changed, hr_batch_count(walk->part.flowfiles), good, good_count,
+                           walk->part.arena);
+}
+
+static void send_failed_rows(hr_walk *walk, const hr_failed_row *rows, size_t count)
+{
+    hr_arena *arena = hr_session_arena(walk->session), *scratch = hr_session_scratch(walk->session);
+    uint32_t *parents = HR_ARENA_ARRAY(scratch, uint32_t, count);
+    const char **causes = HR_ARENA_ARRAY(scratch, const char *, count);
+    hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, count);
+    int64_t *numbers = HR_ARENA_ARRAY(arena, int64_t, count);
+    size_t kept = 0;
+    for (const hr_failed_row *row = rows; row < rows + count; row++) {
+        if (walk->causes && walk->causes[row->flowfile])
+            continue;
+        parents[kept] = row->flowfile;
+        causes[kept] = row->cause;
+        texts[kept] = row->text;
+        numbers[kept++] = (int64_t)row->number;
+    }
+    hr_batch *failed = hr_batch_children(walk->session, walk->input, parents, kept);
+    hr_batch_set_content(failed, hr_column_texts(texts));
+    hr_batch_set_attribute(failed, "record.row", hr_column_integers(numbers));
+    hr_batch_set_attribute(failed, "record.count", (hr_column){0});
+    hr_batch_set_attribute(failed, "mime.type", (hr_column){0});
+    hr_session_reject_rows(walk->session, failed, causes);
+}
+
+void hr_walk_send_failures(hr_walk *walk)
+{
+    const GArray *rows = walk->failed_rows;
+    for (size_t at = 0; at < rows->len; at += HR_BATCH_ROWS)
+        send_failed_rows(walk, &g_array_index(rows, hr_failed_row, at),
+                         MIN(rows->len - at, HR_BATCH_ROWS));
+    hr_session_reject_rows(walk->session, walk->input, walk->causes);
+}
+
+/* ---- Results ---- */
+
+static void describe(hr_batch *batch, const char *format, hr_column counts)
+{
+    hr_batch_set_attribute(batch, "record.count", counts);
+    hr_batch_set_attribute(batch, "mime.type",
+                           hr_column_constant(hr_bytes_of(hr_media_type(format))));
+}
+
+/* A FlowFile that is being written from the parts of a large one. */
+typedef struct join {
+    hr_walk *walk;
+    hr_batch *flowfile;
+    size_t relationship;
+    const char *format;
+    hr_content_writer *content;
+    hr_encoder *encoder; /* NULL once it is complete */
+    int64_t count;
+} join;
+
+static bool write_content(void *owner, hr_bytes bytes, hr_error *error)
+{
+    const join *self = owner;
+    if (hr_content_write(self->content, bytes, error))
+        return true;
+    self->walk->result = HR_UNAVAILABLE;
+    return false;
+}
+
+static void fail_join(hr_walk *walk, const hr_error *error)
+{
+    walk->error = *error;
+    if (walk->result == HR_OK)
+        hr_walk_fail_flowfile(walk, *walk->members, error->message);
+}
+
+static void free_join(void *pointer)
+{
+    hr_encoder_free(((join *)pointer)->encoder);
+    g_free(pointer);
+}
+
+static char *key_of(size_t relationship, const char *key)
+{
+    return g_strdup_printf("%zu/%s", relationship, key ? key : "");
+}
+
+/* The attributes are copied, since they may be in the part's arena. */
+static hr_batch *lasting_child(hr_session *session, const hr_batch *flowfiles, uint32_t row)
+{
+    hr_arena *arena = hr_session_arena(session);
+    hr_batch *child = hr_batch_children(session, flowfiles, &row, 1);
+    const char *name = NULL;
+    for (size_t i = 0; (name = hr_batch_attribute_name(flowfiles, i)); i++) {
+        hr_column values = hr_batch_attribute(session, flowfiles, name);
+        hr_batch_set_attribute(
+            child, name,
+            hr_column_constant(hr_arena_copy(arena, hr_column_text(&values, row, arena))));
+    }
+    return child;
+}
+
+static void add_to_join(hr_walk *walk, const hr_batch *flowfiles, uint32_t row,
+                        const hr_records *records, size_t relationship, const char *key)
+{
+    if (!walk->joins) {
+        walk->joins = g_ptr_array_new_with_free_func(free_join);
+        walk->joins_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+    hr_error error;
+    g_autofree char *whole_key = key_of(relationship, key);
+    join *self = g_hash_table_lookup(walk->joins_by_key, whole_key);
+    if (!self) {
+        self = g_new(join, 1);
+        *self = (join){walk, lasting_child(walk->session, flowfiles, row), relationship,
+                       records->encoding.format, hr_content_begin(walk->session)};
+        self->encoder = hr_encoder_open(&records->encoding, records->schema,
+                                        (hr_record_output){write_content, self}, &error);
+        g_ptr_array_add(walk->joins, self);
+        if (self->encoder)
+            g_hash_table_insert(walk->joins_by_key, g_steal_pointer(&whole_key), self);
+    }
+    const uint32_t *starts = records->starts + row;
+    hr_array rows = hr_array_slice(records->schema, &records->rows, starts[0],
+                                   starts[1] - starts[0], walk->part.arena);
+    self->count += (int64_t)rows.length;
+    if (!self->encoder || !hr_encoder_write(self->encoder, &rows, &error))
+        fail_join(walk, &error);
+}
+
+static bool has_failed(const hr_walk *walk)
+{
+    return walk->result != HR_OK || (walk->causes && walk->causes[*walk->members]);
+}
+
+static void complete(join *self)
+{
+    g_autoptr(hr_encoder) encoder = g_steal_pointer(&self->encoder);
+    if (!encoder || has_failed(self->walk))
+        return;
+    hr_error error;
+    hr_bytes content;
+    if (!hr_encoder_finish(encoder, &error)) {
+        fail_join(self->walk, &error);
+    } else if (!hr_content_end(self->content, &content, &self->walk->error)) {
+        self->walk->result = HR_UNAVAILABLE;
+    } else {
+        hr_arena *arena = hr_session_arena(self->walk->session);
+        hr_batch_set_content(self->flowfile, hr_column_constant(content));
+        describe(self->flowfile, self->format,
+                 hr_column_constant(hr_integer_text(arena, self->count)));
+    }
+}
+
+void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key)
+{
+    g_autofree char *whole_key = key_of(relationship, key);
+    join *self = walk->joins ? g_hash_table_lookup(walk->joins_by_key, whole_key) : NULL;
+    if (!self)
+        return;
+    complete(self);
+    g_hash_table_remove(walk->joins_by_key, whole_key);
+}
+
+void hr_walk_free_joins(hr_walk *walk)
+{
+    g_clear_pointer(&walk->joins, g_ptr_array_unref);
+    g_clear_pointer(&walk->joins_by_key, g_hash_table_unref);
+}
+
+void hr_walk_end_joins(hr_walk *walk)
+{
+    for (unsigned i = 0; walk->joins && i < walk->joins->len; i++)
+        complete(walk->joins->pdata[i]);
+    for (unsigned i = 0; walk->joins && i < walk->joins->len && !has_failed(walk); i++) {
+        const join *each = walk->joins->pdata[i];
+        hr_session_transfer(walk->session, each->flowfile, each->relationship);
+    }
+    hr_walk_free_joins(walk);
+}
+
+void hr_walk_emit(hr_walk *walk, const hr_batch *flowfiles, hr_records records, size_t relationship,
+                  const char *key)
+{
+    size_t count = hr_batch_count(flowfiles);
+    if (walk->part.partial) {
+        for (uint32_t i = 0; i < count && !has_failed(walk); i++)
+            add_to_join(walk, flowfiles, i, &records, relationship, key);
+        return;
+    }
+    int64_t *counts = HR_ARENA_ARRAY(walk->part.arena, int64_t, count);
+    for (size_t i = 0; i < count; i++)
+        counts[i] = records.starts[i + 1] - records.starts[i];
+    hr_batch *batch = hr_batch_edit(walk->session, flowfiles);
+    hr_batch_set_records(batch, records);
+    describe(batch, records.encoding.format, hr_column_integers(counts));
+    hr_session_transfer(walk->session, batch, relationship);
+}

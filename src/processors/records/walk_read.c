@@ -1,0 +1,128 @@
+#include "processors/records/walk_state.h"
+
+#include "record/rows.h"
+#include "record/schema.h"
+
+enum {
+    /* Past these, a FlowFile fails whole: that costs no memory, and it is surely misread. */
+    MOST_BAD_ROWS = 100000,
+    MOST_BAD_BYTES = 64 << 20,
+};
+
+static bool read_content(void *owner, void *into, size_t size, uint64_t at,
+                         G_GNUC_UNUSED hr_error *error)
+{
+    hr_bytes rest = {((const hr_reading *)owner)->content.data + at, size};
+    for (hr_bytes piece = {0}; hr_content_next(&rest, &piece);)
+        into = mempcpy(into, piece.data, piece.size);
+    return true;
+}
+
+static bool has_too_many_bad_rows(const hr_reading *self)
+{
+    return self->bad_rows->len > MOST_BAD_ROWS || self->bad_bytes > MOST_BAD_BYTES;
+}
+
+static void note_bad_row(void *owner, const hr_bad_row *row)
+{
+    hr_reading *self = owner;
+    if (has_too_many_bad_rows(self))
+        return;
+    hr_failed_row failed = {0, row->line, hr_arena_copy(self->arena, row->text),
+                            hr_arena_copy(self->arena, hr_bytes_of(row->reason)).data};
+    g_array_append_val(self->bad_rows, failed);
+    self->bad_bytes += row->text.size;
+}
+
+static void ignore_bad_row(G_GNUC_UNUSED void *owner, G_GNUC_UNUSED const hr_bad_row *row)
+{
+}
+
+static hr_read_result read_through(hr_reading *self, hr_error *error)
+{
+    hr_field *schema = HR_ARENA_ARRAY(self->arena, hr_field, 1);
+    *schema = hr_field_copy(self->format->schema(self->reader), self->arena);
+    self->schema = schema;
+    for (;;) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_array rows;
+        hr_read_result result = self->format->read(self->reader, arena, &rows, error);
+        if (result != HR_READ_WIDENED && has_too_many_bad_rows(self)) {
+            hr_fail(error, "too many of its rows are bad, the first being %s",
+                    g_array_index(self->bad_rows, hr_failed_row, 0).cause);
+            return HR_READ_FAILED;
+        }
+        if (result != HR_READ_RECORDS)
+            return result;
+        self->rows += rows.length;
+        self->bytes += hr_array_size(schema, &rows) + rows.length;
+        if (hr_reading_is_large(self)) {
+            g_array_set_size(self->chunks, 0);
+        } else {
+            g_array_append_val(self->chunks, rows);
+            hr_arena_keep(self->arena, arena);
+        }
+    }
+}
+
+static bool open_reader(hr_reading *self, hr_error *error)
+{
+    g_clear_pointer(&self->reader, self->format->close_reader);
+    return (self->reader = self->format->open_reader(&self->input, &self->options, error));
+}
+
+hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
+                           const hr_field *schema, hr_bytes content, hr_error *error)
+{
+    g_autoptr(hr_reading) self = g_new(hr_reading, 1);
+    *self = (hr_reading){format,
+                         content,
+                         {content.size, read_content, self},
+                         io->options,
+                         .arena = hr_arena_new(NULL),
+                         .chunks = g_array_new(false, false, sizeof(hr_array)),
+                         .bad_rows = g_array_new(false, false, sizeof(hr_failed_row))};
+    self->options.schema = schema;
+    self->options.bad_row = note_bad_row;
+    self->options.owner = self;
+    if (!open_reader(self, error))
+        return NULL;
+    hr_read_result result;
+    while ((result = read_through(self, error)) == HR_READ_WIDENED) {
+        g_array_set_size(self->chunks, 0);
+        g_array_set_size(self->bad_rows, 0);
+        self->rows = self->bytes = self->bad_bytes = 0;
+    }
+    if (result == HR_READ_FAILED)
+        return NULL;
+    self->options.bad_row = ignore_bad_row;
+    return !hr_reading_is_large(self) || open_reader(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error)
+{
+    /* The reader has to find out again how wide the schema is, before any row is handed over. */
+    hr_read_result result;
+    while (!hr_field_equal(reading->format->schema(reading->reader), reading->schema)) {
+        g_autoptr(hr_arena) dropped = hr_arena_new(NULL);
+        result = reading->format->read(reading->reader, dropped, rows, error);
+        g_assert(result != HR_READ_END);
+        if (result == HR_READ_FAILED)
+            return false;
+    }
+    while ((result = reading->format->read(reading->reader, arena, rows, error)) != HR_READ_RECORDS)
+        if (result != HR_READ_WIDENED || reading->started)
+            return hr_fail(error, "it reads differently the second time");
+    return reading->started = true;
+}
+
+void hr_reading_free(hr_reading *reading)
+{
+    if (!reading)
+        return;
+    g_clear_pointer(&reading->reader, reading->format->close_reader);
+    g_array_unref(reading->chunks);
+    g_array_unref(reading->bad_rows);
+    hr_arena_unref(reading->arena);
+    g_free(reading);
+}

@@ -1,0 +1,83 @@
+/* What the files of a walk share: walk.c makes parts, walk_read.c reads bytes for it, and
+ * walk_emit.c sends results and failures on. */
+#pragma once
+
+#include "base/arena.h"
+#include "processors/records/walk.h"
+
+enum {
+    /* A part ends at about this size, and a FlowFile that is larger comes in several. */
+    HR_PART_BYTES = 32 << 20
+};
+
+typedef struct hr_failed_row {
+    uint32_t flowfile; /* in the input */
+    uint64_t number;
+    hr_bytes text;
+    const char *cause;
+} hr_failed_row;
+
+/* One text or file being read. */
+typedef struct hr_reading {
+    const hr_record_format *format;
+    hr_bytes content;
+    hr_record_input input;
+    hr_read_options options;
+    void *reader;
+    const hr_field *schema;
+    hr_arena *arena;      /* of all that follows */
+    GArray *chunks;       /* of hr_array; empty if it is large */
+    GArray *bad_rows;     /* of hr_failed_row, by line, with no FlowFile yet */
+    uint64_t rows, bytes; /* of the good ones */
+    uint64_t bad_bytes;
+    bool started; /* to hand over a large one */
+} hr_reading;
+
+/* Reads all of `content`. If its records are larger than HR_PART_BYTES, it only checks them, and
+ * starts again for hr_reading_next. `schema` may be NULL. */
+hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
+                           const hr_field *schema, hr_bytes content, hr_error *error);
+bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error);
+void hr_reading_free(hr_reading *reading);
+
+static inline bool hr_reading_is_large(const hr_reading *reading)
+{
+    return reading->bytes > HR_PART_BYTES;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_reading, hr_reading_free)
+
+struct hr_walk {
+    hr_session *session;
+    const hr_record_io *io;
+    const hr_batch *input;
+    size_t count;
+    hr_column content, mime_types, filenames;
+    hr_evaluation schemas;
+    hr_bytes schema_text; /* the latest to be parsed, and what came of it */
+    const hr_field *schema;
+
+    size_t next;         /* FlowFile */
+    size_t single_until; /* those before it could not be read together */
+    hr_reading *ahead;   /* of the next */
+
+    hr_part part;
+    const uint32_t *members; /* the part's FlowFiles, in the input */
+    const uint32_t *numbers; /* each of its rows' in its FlowFile, if a cast has dropped some */
+    uint64_t rows_read;      /* of a large FlowFile */
+    hr_arena *piece_arena;
+    GPtrArray *joins;
+    GHashTable *joins_by_key;
+
+    const char **causes; /* for each FlowFile; NULL while none has failed */
+    GArray *failed_rows;
+    hr_result result;
+    hr_error error;
+};
+
+/* walk_emit.c */
+void hr_walk_fail_flowfile(hr_walk *walk, size_t flowfile, const char *cause);
+/* Sends out what was joined from the parts of a large FlowFile, unless that has failed. */
+void hr_walk_end_joins(hr_walk *walk);
+void hr_walk_free_joins(hr_walk *walk);
+void hr_walk_send_failures(hr_walk *walk);
