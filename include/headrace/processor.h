@@ -113,6 +113,8 @@ hr_batch *hr_batch_children(hr_session *session, const hr_batch *batch, const ui
 size_t hr_batch_count(const hr_batch *batch);
 /* NULL if the content is bytes, as an input's always is without HR_KEEPS_RECORDS. */
 const hr_records *hr_batch_records(const hr_batch *batch);
+/* The same FlowFiles with their records written out; NULL if the format cannot hold a value. */
+const hr_batch *hr_batch_as_bytes(hr_session *session, const hr_batch *batch, hr_error *error);
 /* Of a batch that holds no records. Constant or text, and never missing. */
 hr_column hr_batch_content(const hr_batch *batch);
 /* Also computes `uuid`, `fileSize` and `entryDate` (milliseconds since the epoch). */
@@ -145,7 +147,7 @@ bool hr_content_write(hr_content_writer *writer, hr_bytes bytes, hr_error *error
 /* The content lives as long as the session's arena. */
 bool hr_content_end(hr_content_writer *writer, hr_bytes *content, hr_error *error);
 /* Takes the next piece, of at most a megabyte, off the front of `rest`; false if it is empty.
- * Going through content this way keeps little of it in memory. */
+ * `piece` starts zeroed. Going through content this way keeps little of it in memory. */
 bool hr_content_next(hr_bytes *rest, hr_bytes *piece);
 
 /* ---- Settling FlowFiles. A session that leaves any of its input unsettled fails. ---- */

@@ -55,6 +55,26 @@ bool hr_file_write(hr_file *file, hr_bytes bytes, uint64_t at, hr_error *error)
     return check(disk->write(file->handle, bytes, at), "write", file->path, error);
 }
 
+bool hr_file_link(hr_file *file, const char *path, hr_error *error)
+{
+    return check(disk->link(file->handle, path), "create", path, error);
+}
+
+bool hr_file_map(hr_file *file, hr_bytes *bytes, hr_error *error)
+{
+    return check(disk->map(file->handle, bytes), "map", file->path, error);
+}
+
+void hr_disk_unmap(hr_bytes bytes)
+{
+    disk->unmap(bytes);
+}
+
+void hr_disk_evict(hr_bytes part)
+{
+    disk->evict(part);
+}
+
 bool hr_file_size(hr_file *file, uint64_t *size, hr_error *error)
 {
     return check(disk->size(file->handle, size), "measure", file->path, error);

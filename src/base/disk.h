@@ -44,6 +44,11 @@ typedef struct hr_disk {
     int (*remove)(const char *path); /* a file or an empty folder */
     int (*space)(const char *path, hr_disk_space *space);
     int (*inspect)(const char *path, hr_disk_entry *entry);
+
+    int (*link)(int handle, const char *path);
+    int (*map)(int handle, hr_bytes *bytes); /* their size is given */
+    void (*unmap)(hr_bytes bytes);
+    void (*evict)(hr_bytes part); /* of what is mapped */
 } hr_disk;
 
 extern const hr_disk hr_posix_disk;
@@ -69,6 +74,12 @@ bool hr_file_allocate(hr_file *file, uint64_t size, hr_error *error);
 bool hr_file_lock(hr_file *file, hr_error *error);
 void hr_file_start_sync(hr_file *file);
 bool hr_file_sync(hr_file *file, hr_error *error);
+/* Gives a file that still has a name another. It is durable once its folder is synced. */
+bool hr_file_link(hr_file *file, const char *path, hr_error *error);
+/* Maps the first `bytes->size` for reading. The file may then be closed. */
+bool hr_file_map(hr_file *file, hr_bytes *bytes, hr_error *error);
+void hr_disk_unmap(hr_bytes bytes);
+void hr_disk_evict(hr_bytes part);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_file, hr_file_close)
 

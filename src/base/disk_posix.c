@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -179,6 +180,29 @@ static int posix_inspect(const char *path, hr_disk_entry *entry)
     return 0;
 }
 
+static int posix_link(int handle, const char *path)
+{
+    g_autofree char *opened = g_strdup_printf("/proc/self/fd/%d", handle);
+    return code_of(linkat(AT_FDCWD, opened, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
+}
+
+static int posix_map(int handle, hr_bytes *bytes)
+{
+    bytes->data = mmap(NULL, bytes->size, PROT_READ, MAP_SHARED, handle, 0);
+    return bytes->data == MAP_FAILED ? errno : 0;
+}
+
+static void posix_unmap(hr_bytes bytes)
+{
+    munmap((void *)bytes.data, bytes.size);
+}
+
+static void posix_evict(hr_bytes part)
+{
+    size_t into_page = (uintptr_t)part.data % (size_t)getpagesize();
+    madvise((void *)(part.data - into_page), into_page + part.size, MADV_DONTNEED);
+}
+
 const hr_disk hr_posix_disk = {
     .open = posix_open,
     .close = posix_close,
@@ -198,4 +222,8 @@ const hr_disk hr_posix_disk = {
     .remove = posix_remove,
     .space = posix_space,
     .inspect = posix_inspect,
+    .link = posix_link,
+    .map = posix_map,
+    .unmap = posix_unmap,
+    .evict = posix_evict,
 };

@@ -1,5 +1,8 @@
 #include "engine/batch.h"
 
+#include "record/encoder.h"
+#include "record/rows.h"
+
 #include <xxhash.h>
 
 enum {
@@ -46,6 +49,23 @@ static const uint32_t *gather_rows(hr_arena *arena, const uint32_t *numbers, con
     return gathered;
 }
 
+static hr_records gather_records(hr_arena *arena, hr_records records, const uint32_t *flowfiles,
+                                 size_t count)
+{
+    const uint32_t *old = records.starts;
+    uint32_t *starts = HR_ARENA_ARRAY(arena, uint32_t, count + 1);
+    starts[0] = 0;
+    for (size_t i = 0; i < count; i++)
+        starts[i + 1] = starts[i] + (old[flowfiles[i] + 1] - old[flowfiles[i]]);
+    g_autofree uint32_t *rows = g_new(uint32_t, starts[count] + 1);
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t row = starts[i]; row < starts[i + 1]; row++)
+            rows[row] = old[flowfiles[i]] + (row - starts[i]);
+    records.rows = hr_array_take(records.schema, &records.rows, rows, starts[count], arena);
+    records.starts = starts;
+    return records;
+}
+
 static void reserve_attributes(hr_batch *batch)
 {
     const hr_attribute *old = batch->attributes;
@@ -65,9 +85,10 @@ hr_batch *hr_batch_derive(hr_arena *arena, const hr_batch *batch, const uint32_t
         derived->from_input = true;
         derived->input_rows = NULL;
     }
-    reserve_attributes(derived);
-    if (!rows)
+    if (!rows) {
+        reserve_attributes(derived);
         return derived;
+    }
 
     g_assert(count <= HR_MAX_BATCH_ROWS);
     for (size_t i = 0; i < count; i++)
@@ -75,10 +96,22 @@ hr_batch *hr_batch_derive(hr_arena *arena, const hr_batch *batch, const uint32_t
     derived->count = count;
     derived->birth_rows = gather_rows(arena, derived->birth_rows, rows, count);
     derived->input_rows = gather_rows(arena, derived->input_rows, rows, count);
-    hr_batch_set_content(derived, gather(arena, batch->content, rows, count));
-    for (size_t i = 0; i < batch->attribute_count; i++)
-        derived->attributes[i].values = gather(arena, batch->attributes[i].values, rows, count);
+    if (batch->records.schema)
+        hr_batch_set_records(derived, gather_records(arena, batch->records, rows, count));
+    else
+        hr_batch_set_content(derived, gather(arena, batch->content, rows, count));
+    hr_batch_inherit(derived, batch, rows);
     return derived;
+}
+
+void hr_batch_inherit(hr_batch *batch, const hr_batch *from, const uint32_t *rows)
+{
+    batch->attributes = from->attributes;
+    batch->attribute_count = from->attribute_count;
+    reserve_attributes(batch);
+    for (size_t i = 0; i < from->attribute_count; i++)
+        batch->attributes[i].values =
+            gather(batch->arena, from->attributes[i].values, rows, batch->count);
 }
 
 void hr_batch_reseed(hr_batch *batch, uint64_t salt)
@@ -91,9 +124,23 @@ size_t hr_batch_count(const hr_batch *batch)
     return batch->count;
 }
 
+const hr_records *hr_batch_records(const hr_batch *batch)
+{
+    return batch->records.schema ? &batch->records : NULL;
+}
+
 hr_column hr_batch_content(const hr_batch *batch)
 {
+    g_assert(!batch->records.schema);
     return batch->content;
+}
+
+hr_column hr_batch_encode(const hr_batch *batch, hr_arena *arena, hr_error *error)
+{
+    if (!batch->records.schema)
+        return batch->content;
+    const hr_bytes *texts = hr_encode_each(&batch->records, batch->count, arena, error);
+    return texts ? hr_column_texts(texts) : (hr_column){0};
 }
 
 const char *hr_batch_attribute_name(const hr_batch *batch, size_t index)
@@ -127,9 +174,18 @@ void hr_batch_set_content(hr_batch *batch, hr_column content)
         }
     }
     batch->content = content;
+    batch->records = (hr_records){0};
     batch->bytes = bytes;
     if (!usable)
         hr_batch_set_content(batch, as_content(batch, content));
+}
+
+void hr_batch_set_records(hr_batch *batch, hr_records records)
+{
+    g_assert(records.starts[0] == 0 && records.starts[batch->count] == records.rows.length);
+    batch->content = hr_column_constant(hr_bytes_of(""));
+    batch->records = records;
+    batch->bytes = hr_array_size(records.schema, &records.rows);
 }
 
 static hr_attribute *find_attribute(const hr_batch *batch, const char *name)
@@ -189,9 +245,13 @@ static hr_column uuids(const hr_batch *batch, hr_arena *arena)
 
 static hr_column content_sizes(const hr_batch *batch, hr_arena *arena)
 {
+    g_autoptr(hr_arena) scratch = hr_arena_new(NULL);
+    hr_column content = hr_batch_encode(batch, scratch, &(hr_error){0});
     int64_t *sizes = HR_ARENA_ARRAY(arena, int64_t, batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        sizes[i] = (int64_t)hr_column_text(&batch->content, i, arena).size;
+    for (size_t i = 0; i < batch->count; i++) {
+        hr_bytes bytes = hr_column_text(&content, i, NULL);
+        sizes[i] = bytes.data ? (int64_t)bytes.size : HR_NO_INTEGER;
+    }
     return hr_column_integers(sizes);
 }
 

@@ -15,7 +15,8 @@ struct hr_batch {
     hr_arena *arena;
     size_t count;
     hr_column content;
-    uint64_t bytes; /* of content */
+    hr_records records; /* in its place, if they have a schema */
+    uint64_t bytes;     /* of either */
     hr_attribute *attributes;
     size_t attribute_count, attribute_capacity;
     int64_t entered_ms;
@@ -34,6 +35,10 @@ hr_batch *hr_batch_make(hr_arena *arena, size_t count, const uint64_t seed[2]);
 /* `arena` must keep the original's alive. `rows` may be NULL, for all of them. */
 hr_batch *hr_batch_derive(hr_arena *arena, const hr_batch *batch, const uint32_t *rows,
                           size_t count);
+/* Gives `batch` the attributes that the same number of `rows` have in `from`. */
+void hr_batch_inherit(hr_batch *batch, const hr_batch *from, const uint32_t *rows);
+/* The content as bytes, in `arena` if it is records. Missing if those cannot be written. */
+hr_column hr_batch_encode(const hr_batch *batch, hr_arena *arena, hr_error *error);
 /* Gives the FlowFiles new uuids, as copies that travel beside their originals need. */
 void hr_batch_reseed(hr_batch *batch, uint64_t salt);
 /* hr_batch_attribute, computing into `arena`. Its signature suits hr_expr_input. */

@@ -1,5 +1,9 @@
 #include "engine/chunk.h"
 
+#include "engine/blob.h"
+#include "record/encoder.h"
+#include "record/packed.h"
+
 /* A text row starts with one of these, or with its size plus FIRST_SIZE. */
 enum {
     MISSING,
@@ -48,7 +52,41 @@ static void put_column(hr_buffer *out, hr_column column, size_t count)
                            i ? (uint64_t)column.integers[i - 1] : 0);
 }
 
-void hr_chunk_encode(hr_buffer *out, const hr_batch *batch)
+static void put_records(hr_buffer *out, const hr_records *records, size_t count)
+{
+    hr_put_bytes(out, hr_bytes_of(records->encoding.format));
+    hr_put_bytes(out, hr_bytes_of(records->encoding.compression));
+    hr_put_bytes(out, hr_bytes_of(records->encoding.delimiter));
+    hr_put_bytes(out, hr_bytes_of(records->encoding.formulas));
+    for (size_t i = 0; i < count; i++)
+        hr_put_varint(out, records->starts[i + 1] - records->starts[i]);
+    hr_pack_field(out, records->schema);
+    hr_pack_array(out, records->schema, &records->rows);
+}
+
+/* Content is never missing, so that stands for the next of the large ones. */
+static void put_content(hr_buffer *out, const hr_batch *batch, GArray *large)
+{
+    hr_column content = batch->content;
+    hr_bytes *texts = &content.constant;
+    size_t count = batch->bytes >= HR_LARGE_CONTENT;
+    g_autofree hr_bytes *copy = NULL;
+    if (count && content.kind == HR_COLUMN_TEXT) {
+        count = batch->count;
+        content.texts = texts = copy = g_memdup2(content.texts, count * sizeof *copy);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (texts[i].size >= HR_LARGE_CONTENT) {
+            g_array_append_val(large, texts[i]);
+            texts[i] = (hr_bytes){0};
+        }
+    }
+    put_column(out, content, batch->count);
+    if (content.kind == HR_COLUMN_CONSTANT)
+        hr_blob_evict(content.constant);
+}
+
+void hr_chunk_encode(hr_buffer *out, const hr_batch *batch, GArray *large)
 {
     hr_put_varint(out, batch->count);
     hr_put_u64(out, batch->seed[0]);
@@ -57,7 +95,11 @@ void hr_chunk_encode(hr_buffer *out, const hr_batch *batch)
     hr_put_varint(out, batch->birth_rows != NULL);
     for (size_t i = 0; batch->birth_rows && i < batch->count; i++)
         put_difference(out, batch->birth_rows[i], i ? batch->birth_rows[i - 1] : 0);
-    put_column(out, batch->content, batch->count);
+    hr_put_varint(out, batch->records.schema != NULL);
+    if (batch->records.schema)
+        put_records(out, &batch->records, batch->count);
+    else
+        put_content(out, batch, large);
     hr_put_varint(out, batch->attribute_count);
     for (size_t i = 0; i < batch->attribute_count; i++) {
         hr_put_bytes(out, hr_bytes_of(batch->attributes[i].name));
@@ -92,7 +134,39 @@ static hr_column get_column(hr_reader *in, hr_arena *arena, size_t count)
     return hr_column_integers(integers);
 }
 
-hr_batch *hr_chunk_decode(hr_arena *arena, hr_bytes chunk)
+static void get_records(hr_reader *in, hr_batch *batch)
+{
+    hr_arena *arena = batch->arena;
+    uint32_t *starts = HR_ARENA_ARRAY(arena, uint32_t, batch->count + 1);
+    hr_field *schema = HR_ARENA_ARRAY(arena, hr_field, 1);
+    hr_records records = {schema, .starts = starts};
+    records.encoding.format = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    records.encoding.compression = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    records.encoding.delimiter = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    records.encoding.formulas = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    starts[0] = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        starts[i + 1] = starts[i] + (uint32_t)hr_get_varint(in);
+    *schema = hr_unpack_field(in, arena);
+    records.rows = hr_unpack_array(in, schema, arena);
+    in->failed |= starts[batch->count] != records.rows.length ||
+                  !hr_record_format_named(records.encoding.format);
+    if (!in->failed)
+        hr_batch_set_records(batch, records);
+}
+
+static void get_content(hr_reader *in, hr_batch *batch, const GArray *large)
+{
+    hr_column content = get_column(in, batch->arena, batch->count);
+    bool each = content.kind == HR_COLUMN_TEXT;
+    hr_bytes *texts = each ? (hr_bytes *)content.texts : &content.constant;
+    for (size_t i = 0, next = 0; next < large->len && i < (each ? batch->count : 1); i++)
+        if (!texts[i].data)
+            texts[i] = g_array_index(large, hr_bytes, next++);
+    hr_batch_set_content(batch, content);
+}
+
+hr_batch *hr_chunk_decode(hr_arena *arena, hr_bytes chunk, const GArray *large)
 {
     hr_reader in = {chunk};
     uint64_t count = hr_get_varint(&in);
@@ -109,7 +183,10 @@ hr_batch *hr_chunk_decode(hr_arena *arena, hr_bytes chunk)
             rows[i] = (uint32_t)get_difference(&in, i ? rows[i - 1] : 0);
         batch->birth_rows = rows;
     }
-    hr_batch_set_content(batch, get_column(&in, arena, count));
+    if (hr_get_varint(&in))
+        get_records(&in, batch);
+    else
+        get_content(&in, batch, large);
     for (uint64_t left = hr_get_varint(&in); left > 0 && !in.failed; left--) {
         const char *name = hr_arena_copy(arena, hr_get_bytes(&in)).data;
         if (!name)
@@ -122,9 +199,19 @@ hr_batch *hr_chunk_decode(hr_arena *arena, hr_bytes chunk)
 const hr_batch *hr_batch_compact(const hr_batch *batch)
 {
     g_auto(hr_buffer) chunk = {0};
-    hr_chunk_encode(&chunk, batch);
+    g_autoptr(GArray) large = g_array_new(false, false, sizeof(hr_bytes));
+    hr_chunk_encode(&chunk, batch, large);
     hr_arena *arena = hr_arena_new(NULL);
-    const hr_batch *copy = hr_chunk_decode(arena, hr_arena_copy(arena, hr_buffer_bytes(&chunk)));
+    for (unsigned i = 0; i < large->len; i++) {
+        hr_bytes *content = &g_array_index(large, hr_bytes, i);
+        hr_blob *blob = hr_blob_find(*content);
+        if (blob)
+            hr_blob_keep(blob, arena);
+        else
+            *content = hr_arena_copy(arena, *content);
+    }
+    const hr_batch *copy =
+        hr_chunk_decode(arena, hr_arena_copy(arena, hr_buffer_bytes(&chunk)), large);
     g_assert(copy);
     return copy;
 }

@@ -255,7 +255,7 @@ void hr_commit_end(hr_engine *engine, const hr_commit_outcome *outcome)
         commit->journaled_bytes += outcome->bytes;
         for (unsigned i = 0; i < engine->queues->len; i++) {
             hr_queue *queue = engine->queues->pdata[i];
-            queue->disk_bytes = hr_inventory_disk_bytes(queue->inventory);
+            queue->disk_bytes = hr_spool_disk_bytes(queue->spool, queue->inventory);
         }
         hr_commit_check_budget(engine);
     }

@@ -132,6 +132,19 @@ typedef struct visitor {
     void *data;
 } visitor;
 
+/* Records may be here because their own format cannot hold them. JSON holds any. */
+static hr_bytes shown_content(const letters *found, uint32_t row)
+{
+    hr_batch *one = hr_batch_derive(found->arena, found->batch, &row, 1);
+    hr_column content = hr_batch_encode(one, found->arena, &(hr_error){0});
+    if (!hr_column_text(&content, 0, NULL).data) {
+        one->records.encoding = (hr_encoding){"jsonl"};
+        content = hr_batch_encode(one, found->arena, &(hr_error){0});
+    }
+    hr_bytes bytes = hr_column_text(&content, 0, NULL);
+    return bytes.data ? bytes : hr_bytes_of("");
+}
+
 static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_error *error)
 {
     const visitor *caller = data;
@@ -147,7 +160,7 @@ static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_err
             .cause = shown_value(found, HR_DEAD_LETTER_CAUSE, row),
             .time_ms =
                 g_ascii_strtoll(attribute_of(found, HR_DEAD_LETTER_TIME, row).data, NULL, 10),
-            .content = hr_column_text(&batch->content, row, found->arena),
+            .content = shown_content(found, (uint32_t)row),
             .attributes = attributes,
         };
         for (size_t j = 0; j < batch->attribute_count; j++) {

@@ -66,6 +66,7 @@ static bool open_data(hr_engine *engine, uint64_t budget, hr_error *error)
 {
     if (!lock_folder(engine, error))
         return false;
+    hr_content_sweep(engine);
     hr_space_release(&engine->space); /* so that even a full disk has room to recover */
     if (!hr_recover(engine, error) ||
         !hr_space_measure(&engine->space, budget, hr_engine_disk_used(engine), error))
@@ -146,6 +147,9 @@ static bool sum_up(const hr_engine *engine)
     }
     for (unsigned i = 0; i < engine->nodes->len; i++) {
         const hr_node *node = engine->nodes->pdata[i];
+        if (node->intents.length)
+            hr_log(engine->once ? HR_LOG_WARNING : HR_LOG_INFO, node->name,
+                   "some output is kept, to be published at the next start");
         done &= !node->dead_lettered.count && !node->outage.problem && !node->intents.length;
     }
     return done && !engine->commit.problem;

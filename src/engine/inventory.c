@@ -85,6 +85,12 @@ void hr_inventory_remove(hr_inventory *inventory, hr_extent extent)
     inventory->bytes = empty ? 0 : inventory->bytes - extent.bytes;
 }
 
+bool hr_inventory_has(const hr_inventory *inventory, uint64_t position)
+{
+    unsigned next = count_up_to(inventory, position);
+    return next > 0 && position < range_at(inventory, next - 1)->end;
+}
+
 bool hr_inventory_wants(const hr_inventory *inventory, uint32_t segment)
 {
     unsigned next = count_up_to(inventory, HR_POSITION(segment, UINT32_MAX));

@@ -35,6 +35,7 @@ void hr_inventory_free(hr_inventory *inventory);
 void hr_inventory_add(hr_inventory *inventory, hr_extent extent, bool jumped);
 void hr_inventory_remove(hr_inventory *inventory, hr_extent extent);
 bool hr_inventory_wants(const hr_inventory *inventory, uint32_t segment);
+bool hr_inventory_has(const hr_inventory *inventory, uint64_t position);
 uint64_t hr_inventory_disk_bytes(const hr_inventory *inventory);
 
 void hr_inventory_encode(hr_buffer *out, const hr_inventory *inventory);

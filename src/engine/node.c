@@ -143,6 +143,11 @@ void hr_context_watch(hr_context *context, int fd)
     context->watched = fd;
 }
 
+const char *hr_context_data_folder(const hr_context *context)
+{
+    return context->engine->folder;
+}
+
 uint64_t hr_context_random(hr_context *context)
 {
     return hr_engine_random(context->engine);

@@ -30,6 +30,7 @@ typedef struct hr_tally {
 typedef struct hr_intent {
     char *key; /* in the journal */
     GBytes *value;
+    uint64_t load; /* what it keeps in the data folder; forgotten at a restart */
     bool durable;
 } hr_intent;
 
@@ -75,6 +76,7 @@ struct hr_context {
 
     GHashTable *state;
     GQueue intents;
+    uint64_t load; /* of all of them */
     bool carrying_out;
     hr_outage intent_outage;
 

@@ -52,7 +52,7 @@ void hr_queue_restore(hr_queue *queue)
                        true);
     queue->count = queue->inventory->count;
     queue->bytes = queue->inventory->bytes;
-    queue->disk_bytes = hr_inventory_disk_bytes(queue->inventory);
+    queue->disk_bytes = hr_spool_disk_bytes(queue->spool, queue->inventory);
 }
 
 hr_entry *hr_entry_new(hr_queue *queue, const hr_batch *batch)

@@ -1,6 +1,7 @@
 /* A session's life: begun, run, and then applied or undone. */
 #include "engine/session.h"
 
+#include "base/cancel.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "engine/chunk.h"
@@ -100,6 +101,24 @@ static hr_result load_input(hr_session *session, hr_error *error)
     return read == HR_SPOOL_UNREADABLE ? HR_UNAVAILABLE : HR_OK;
 }
 
+/* The batch then stands for the input, and so lives in an arena that the session's is a child of.
+ */
+static bool write_out_records(hr_session *session, hr_error *error)
+{
+    const hr_batch *written = hr_batch_as_bytes(session, session->input, error);
+    if (!written)
+        return false;
+    g_autoptr(hr_arena) parent = session->arena;
+    session->input = written;
+    session->arena = hr_arena_new(parent);
+    return true;
+}
+
+static bool must_return(const void *session)
+{
+    return hr_session_must_return(session);
+}
+
 static hr_result call_hook(hr_session *session, hr_error *error)
 {
     const hr_processor_type *type = session->node->type;
@@ -107,13 +126,18 @@ static hr_result call_hook(hr_session *session, hr_error *error)
         hr_session_split_input(session, SPLIT_PARTS);
         return HR_OK;
     }
+    if (session->input && session->input->records.schema && !(type->flags & HR_KEEPS_RECORDS) &&
+        !write_out_records(session, error))
+        return HR_FAILED;
     hr_result (*const hooks[])(void *, hr_session *, hr_error *) = {
         [HR_HOOK_TRIGGER] = type->trigger,
         [HR_HOOK_RECOVER] = type->recover,
         [HR_HOOK_CHECKPOINT] = type->checkpoint,
         [HR_HOOK_CARRY_OUT] = type->carry_out,
     };
+    hr_cancel_when(must_return, session);
     hr_result result = hooks[session->hook](session->node->self, session, error);
+    hr_cancel_when(NULL, NULL);
     if (result != HR_OK)
         return result;
     if (session->cursor)
@@ -187,13 +211,17 @@ static void apply_intents(const hr_session *session, hr_changes *changes)
         hr_intent *done = g_queue_pop_head(&node->intents);
         g_assert(done == session->given_intents->pdata[i]);
         g_hash_table_insert(changes->values, g_steal_pointer(&done->key), NULL);
+        node->load -= done->load;
         hr_intent_free(done);
     }
-    for (unsigned i = 0; session->intents && i < session->intents->len; i++) {
+    size_t count = 0;
+    g_autofree void **intents =
+        session->intents ? g_ptr_array_steal(session->intents, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
         g_autofree char *serial = g_strdup_printf("%016" PRIx64, node->engine->next_intent++);
-        hr_intent *intent = g_new0(hr_intent, 1);
+        hr_intent *intent = intents[i];
         intent->key = hr_node_key(node, HR_KEY_INTENT, serial);
-        intent->value = g_bytes_ref(session->intents->pdata[i]);
+        node->load += intent->load;
         g_queue_push_tail(&node->intents, intent);
         g_ptr_array_add(changes->intents, intent);
         g_hash_table_insert(changes->values, g_strdup(intent->key), g_bytes_ref(intent->value));

@@ -39,7 +39,9 @@ struct hr_session {
     const hr_batch *input;
     hr_arena *arena, *scratch;
     hr_cursor *cursor;
-    GPtrArray *given_intents; /* of hr_intent; NULL but in `recover` and `carry_out` */
+    size_t content_in_memory;    /* of its content writers */
+    hr_content_writer *overflow; /* their shared file, or NULL */
+    GPtrArray *given_intents;    /* of hr_intent; NULL but in `recover` and `carry_out` */
 
     /* The rows of the input that are settled: all, or those marked. */
     bool all_settled;
@@ -49,7 +51,7 @@ struct hr_session {
     GArray *outputs;
     GArray *acknowledgements;
     GHashTable *state;  /* or NULL */
-    GPtrArray *intents; /* of GBytes, or NULL */
+    GPtrArray *intents; /* of hr_intent, or NULL */
     uint64_t emitted;
     hr_loss discarded, dead_lettered;
     bool holds, finishes, confirms;
@@ -84,6 +86,9 @@ size_t hr_session_count_unsettled(const hr_session *session);
 void hr_session_split_input(hr_session *session, size_t parts);
 /* Undoes a session that failed, and settles its input in halves, or as one more attempt. */
 void hr_session_isolate_fault(hr_session *session, const char *cause);
+
+/* content.c: removes the temporary files that a crash has left. */
+void hr_content_sweep(const hr_engine *engine);
 
 /* cursor.c: emits what the cursor has settled. */
 void hr_cursor_close(hr_cursor *cursor);

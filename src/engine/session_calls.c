@@ -48,6 +48,26 @@ hr_batch *hr_batch_select(hr_session *session, const hr_batch *batch, const uint
     return hr_batch_derive(session->arena, batch, count ? rows : none, count);
 }
 
+hr_batch *hr_batch_children(hr_session *session, const hr_batch *batch, const uint32_t *parents,
+                            size_t count)
+{
+    hr_batch *children = hr_batch_new(session, count);
+    hr_batch_inherit(children, batch, parents);
+    return children;
+}
+
+const hr_batch *hr_batch_as_bytes(hr_session *session, const hr_batch *batch, hr_error *error)
+{
+    if (!batch->records.schema)
+        return batch;
+    hr_column content = hr_batch_encode(batch, session->arena, error);
+    if (content.kind != HR_COLUMN_TEXT)
+        return NULL;
+    hr_batch *written = hr_batch_edit(session, batch);
+    hr_batch_set_content(written, content);
+    return written;
+}
+
 hr_column hr_batch_attribute(hr_session *session, const hr_batch *batch, const char *name)
 {
     return hr_batch_lookup(batch, name, session->arena);
@@ -182,12 +202,25 @@ bool hr_state_is_doubtful(const hr_session *session)
     return session->doubtful;
 }
 
-void hr_session_intend(hr_session *session, hr_bytes intent)
+void hr_session_intend_load(hr_session *session, hr_bytes intent, uint64_t size)
 {
     g_assert(session->node->type->carry_out);
     if (!session->intents)
-        session->intents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_ptr_array_add(session->intents, g_bytes_new(intent.data, intent.size));
+        session->intents = g_ptr_array_new_with_free_func((GDestroyNotify)hr_intent_free);
+    hr_intent *added = g_new(hr_intent, 1);
+    *added = (hr_intent){.value = g_bytes_new(intent.data, intent.size), .load = size};
+    g_ptr_array_add(session->intents, added);
+}
+
+void hr_session_intend(hr_session *session, hr_bytes intent)
+{
+    hr_session_intend_load(session, intent, 0);
+}
+
+void hr_session_carried_out(hr_session *session, size_t count)
+{
+    g_assert(session->hook == HR_HOOK_CARRY_OUT && count && count <= session->given_intents->len);
+    g_ptr_array_set_size(session->given_intents, (int)count);
 }
 
 const hr_bytes *hr_session_intents(hr_session *session, size_t *count)

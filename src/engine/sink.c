@@ -19,6 +19,7 @@ enum {
     SESSION_BYTES = 8 << 10,
     FIRST_WINDOW = 64 << 10,
     INTENTS_BEHIND = 1000,
+    LOAD_BEHIND = 1 << 30,
 };
 
 static void move_sessions(GQueue *to_front_of, GQueue *from)
@@ -173,12 +174,19 @@ bool hr_sink_checkpoint_is_due(const hr_node *node, int64_t now_ms, int64_t *nex
     return true;
 }
 
+static bool intents_are_behind(const hr_node *node)
+{
+    if (node->intent_outage.problem && (node->load || node->intents.length > INTENTS_BEHIND))
+        return true;
+    return node->load > MIN(LOAD_BEHIND, node->engine->space.budget / 4) ||
+           (node->load && node->intents.length > INTENTS_BEHIND);
+}
+
 bool hr_sink_may_take(const hr_node *node, const hr_entry *entry)
 {
     const hr_sink *sink = &node->sink;
     const hr_engine *engine = node->engine;
-    if (sink->unchecked_bytes >= window_of(node) ||
-        (node->intent_outage.problem && node->intents.length > INTENTS_BEHIND))
+    if (sink->unchecked_bytes >= window_of(node) || intents_are_behind(node))
         return false;
     /* On a full disk, what a backlog takes up must be given back before more of it is written. */
     if (engine->commit.problem && !entry->batch &&

@@ -1,6 +1,7 @@
 #include "engine/spool.h"
 
 #include "base/disk.h"
+#include "engine/annex.h"
 #include "engine/chunk.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@ enum {
 
 struct hr_spool {
     char *folder;
+    hr_annex *annex;
     GArray *segments; /* the numbers of the files that exist, ascending */
     uint32_t next_segment;
     hr_file *file; /* the segment being appended to, or NULL */
@@ -43,6 +45,7 @@ hr_spool *hr_spool_open(const char *folder, uint64_t tail, hr_error *error)
         return NULL;
     hr_spool *spool = g_new0(hr_spool, 1);
     spool->folder = g_strdup(folder);
+    spool->annex = hr_annex_new(folder, names);
     spool->segments = g_array_new(false, false, sizeof(uint32_t));
     spool->next_segment = HR_SEGMENT_OF(tail) + 1;
     spool->may_have_waste = true;
@@ -60,6 +63,7 @@ hr_spool *hr_spool_open(const char *folder, uint64_t tail, hr_error *error)
 void hr_spool_close(hr_spool *spool)
 {
     hr_file_close(spool->file);
+    hr_annex_free(spool->annex);
     g_array_unref(spool->segments);
     g_free(spool->folder);
     g_free(spool);
@@ -68,6 +72,11 @@ void hr_spool_close(hr_spool *spool)
 const char *hr_spool_folder(const hr_spool *spool)
 {
     return spool->folder;
+}
+
+uint64_t hr_spool_disk_bytes(const hr_spool *spool, const hr_inventory *wanted)
+{
+    return hr_inventory_disk_bytes(wanted) + hr_annex_disk_bytes(spool->annex);
 }
 
 /* ---- Writing ---- */
@@ -102,7 +111,13 @@ bool hr_spool_append(hr_spool *spool, const hr_batch *batch, uint64_t segment_si
     g_auto(hr_buffer) chunk = {0};
     hr_buffer_reserve(&chunk, HEADER_SIZE + batch->count * 16);
     chunk.size = HEADER_SIZE;
-    hr_chunk_encode(&chunk, batch);
+    g_autoptr(GArray) large = g_array_new(false, false, sizeof(hr_bytes));
+    hr_chunk_encode(&chunk, batch, large);
+    size_t list_at = chunk.size;
+    spool->name_is_durable &= large->len == 0;
+    if (!hr_annex_store(spool->annex, spool->end, large, &chunk, error))
+        return false;
+    hr_put_u32(&chunk, (uint32_t)(chunk.size - list_at));
     hr_bytes whole = {chunk.data, chunk.size};
     hr_bytes payload = {whole.data + HEADER_SIZE, whole.size - HEADER_SIZE};
     chunk.size = 0;
@@ -155,6 +170,7 @@ static void trim_waste(const hr_spool *spool, const hr_inventory *wanted)
 
 void hr_spool_reclaim(hr_spool *spool, const hr_inventory *wanted)
 {
+    hr_annex_reclaim(spool->annex, wanted);
     unsigned kept = 0;
     for (unsigned i = 0; i < spool->segments->len; i++) {
         uint32_t segment = g_array_index(spool->segments, uint32_t, i);
@@ -218,8 +234,27 @@ static hr_spool_result find_end_of_damage(hr_file *file, hr_range *range, hr_err
     return HR_SPOOL_DAMAGED;
 }
 
-static hr_spool_result read_chunk(hr_file *file, const hr_batch **batch, hr_range *range,
-                                  hr_error *error)
+/* A payload is the batch, the list of its large contents, and that list's size. */
+static hr_spool_result decode(const hr_spool *spool, uint64_t position, hr_bytes payload,
+                              hr_arena *arena, const hr_batch **batch, hr_error *error)
+{
+    payload.size -= sizeof(uint32_t);
+    uint32_t list_size = hr_get_u32(&(hr_reader){{payload.data + payload.size, sizeof list_size}});
+    payload.size -= list_size;
+    hr_reader list = {{payload.data + payload.size, list_size}};
+    g_autoptr(GArray) large = g_array_new(false, false, sizeof(hr_bytes));
+    if (!hr_annex_load(spool->annex, position, &list, arena, large, error))
+        return error->code == ENOENT || error->code == ENODATA || error->code == EBADMSG
+                   ? HR_SPOOL_DAMAGED
+                   : HR_SPOOL_UNREADABLE;
+    if (!(*batch = hr_chunk_decode(arena, payload, large)))
+        return HR_SPOOL_DAMAGED;
+    hr_batch_ref(*batch);
+    return HR_SPOOL_OK;
+}
+
+static hr_spool_result read_chunk(const hr_spool *spool, hr_file *file, const hr_batch **batch,
+                                  hr_range *range, hr_error *error)
 {
     char header[HEADER_SIZE];
     uint64_t at = HR_OFFSET_OF(range->start);
@@ -236,11 +271,9 @@ static hr_spool_result read_chunk(hr_file *file, const hr_batch **batch, hr_rang
     hr_bytes payload = {data, size - HEADER_SIZE};
     if (!hr_file_read(file, data, payload.size, at + HEADER_SIZE, error))
         return error->code == ENODATA ? HR_SPOOL_DAMAGED : HR_SPOOL_UNREADABLE;
-    *batch = hr_crc32c(0, payload) == checksum ? hr_chunk_decode(arena, payload) : NULL;
-    if (!*batch)
-        return HR_SPOOL_DAMAGED;
-    hr_batch_ref(*batch);
-    return HR_SPOOL_OK;
+    return hr_crc32c(0, payload) == checksum
+               ? decode(spool, range->start, payload, arena, batch, error)
+               : HR_SPOOL_DAMAGED;
 }
 
 hr_spool_result hr_spool_read(const hr_spool *spool, hr_range range, const hr_batch **batch,
@@ -251,7 +284,7 @@ hr_spool_result hr_spool_read(const hr_spool *spool, hr_range range, const hr_ba
     g_autoptr(hr_file) file = hr_file_open(path, HR_OPEN_READ, error);
     hr_spool_result result = HR_SPOOL_UNREADABLE;
     if (file)
-        result = read_chunk(file, batch, &range, error);
+        result = read_chunk(spool, file, batch, &range, error);
     else if (error->code == ENOENT)
         result = HR_SPOOL_DAMAGED;
 
@@ -264,6 +297,7 @@ hr_spool_result hr_spool_read(const hr_spool *spool, hr_range range, const hr_ba
 
 void hr_spool_save_damage(const hr_spool *spool, hr_range range, hr_error *error)
 {
+    hr_annex_save_damage(spool->annex, range, error);
     hr_error ignored;
     size_t size = 0;
     g_autoptr(hr_file) file =

@@ -12,6 +12,9 @@ hr_spool *hr_spool_open(const char *folder, uint64_t tail, hr_error *error);
 void hr_spool_close(hr_spool *spool);
 const char *hr_spool_folder(const hr_spool *spool);
 
+/* The space that the chunks in `wanted` take. For the thread that writes. */
+uint64_t hr_spool_disk_bytes(const hr_spool *spool, const hr_inventory *wanted);
+
 /* Starts a new segment once the present one has reached `segment_size`. */
 bool hr_spool_append(hr_spool *spool, const hr_batch *batch, uint64_t segment_size,
                      hr_extent *extent, hr_error *error);

@@ -389,10 +389,40 @@ static int sim_inspect(const char *path, hr_disk_entry *entry)
     return code;
 }
 
+static int sim_link(int handle, const char *path)
+{
+    inode *folder = NULL;
+    name_change change = {.target = handle_at(handle)->file};
+    int code = fault(true);
+    if (!code && !(code = find_parent(path, &folder, &change.added)))
+        change_name(folder, change);
+    return code;
+}
+
+/* A copy, so it does not follow later writes. */
+static int sim_map(int handle, hr_bytes *bytes)
+{
+    const GByteArray *cached = handle_at(handle)->file->cached;
+    int code = fault(false);
+    if (!code)
+        bytes->data = memcpy(g_malloc0(bytes->size), cached->data, MIN(cached->len, bytes->size));
+    return code;
+}
+
+static void sim_unmap(hr_bytes bytes)
+{
+    g_free((void *)bytes.data);
+}
+
+static void sim_evict(G_GNUC_UNUSED hr_bytes part)
+{
+}
+
 static const hr_disk operations = {
     sim_open,        sim_close,    sim_read,   sim_write,      sim_size,  sim_is_at,
     sim_truncate,    sim_allocate, sim_lock,   sim_start_sync, sim_sync,  sim_make_folder,
     sim_sync_folder, sim_list,     sim_rename, sim_remove,     sim_space, sim_inspect,
+    sim_link,        sim_map,      sim_unmap,  sim_evict,
 };
 
 void sim_disk_start(uint32_t seed)

@@ -163,7 +163,7 @@ const hr_processor_type hr_update_attribute = {
     .name = "UpdateAttribute",
     .help = "Sets and removes attributes. Every expression sees the FlowFile as it arrived, so one "
             "step can swap or rename attributes.",
-    .flags = HR_PARALLEL,
+    .flags = HR_PARALLEL | HR_KEEPS_RECORDS,
     .properties = properties,
     .relationships = relationships,
     .check = check,
