@@ -39,6 +39,34 @@ static gboolean check_options(GOptionContext *context, GOptionGroup *group, void
            check_pairs(options->maps, "--map takes FROM=TO", true, error);
 }
 
+static GOptionGroup *new_group(hr_load_options *options, const char *name, const char *heading,
+                               const char *help)
+{
+    GOptionGroup *group = g_option_group_new(name, heading, help, options, NULL);
+    g_option_group_set_parse_hooks(group, NULL, check_options);
+    return group;
+}
+
+static GOptionGroup *add_redirection(GOptionGroup *group, hr_load_options *options)
+{
+    const GOptionEntry entries[] = {
+        {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->maps,
+         "Rewrite addresses that start with FROM", "FROM=TO"},
+        {"local", 0, 0, G_OPTION_ARG_FILENAME, &options->local,
+         "Keep HDFS and S3 files and Hive tables under DIR on this machine", "DIR"},
+        {0},
+    };
+    g_option_group_add_entries(group, entries);
+    return group;
+}
+
+GOptionGroup *hr_redirection_option_group(hr_load_options *options)
+{
+    return add_redirection(
+        new_group(options, "addresses", "Addresses:", "Show how addresses are redirected"),
+        options);
+}
+
 GOptionGroup *hr_load_option_group(hr_load_options *options)
 {
     const GOptionEntry entries[] = {
@@ -46,17 +74,12 @@ GOptionGroup *hr_load_option_group(hr_load_options *options)
          "Pick the agent in a Flume file that has several", "AGENT"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->sets,
          "Override a parameter, or a key of a Flume file", "KEY=VALUE"},
-        {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->maps,
-         "Rewrite addresses that start with FROM", "FROM=TO"},
-        {"local", 0, 0, G_OPTION_ARG_FILENAME, &options->local,
-         "Keep HDFS and S3 files under DIR on this machine", "DIR"},
         {0},
     };
-    GOptionGroup *group = g_option_group_new(
-        "definition", "Reading definitions:", "Show how definitions are read", options, NULL);
+    GOptionGroup *group =
+        new_group(options, "definition", "Reading definitions:", "Show how definitions are read");
     g_option_group_add_entries(group, entries);
-    g_option_group_set_parse_hooks(group, NULL, check_options);
-    return group;
+    return add_redirection(group, options);
 }
 
 void hr_load_options_clear(hr_load_options *options)

@@ -13,6 +13,8 @@ typedef struct hr_load_options {
 /* The four options, for g_option_context_add_group. Parsing fills in `options`, which starts
  * zeroed, and fails on a malformed one. */
 GOptionGroup *hr_load_option_group(hr_load_options *options);
+/* Just --map and --local. */
+GOptionGroup *hr_redirection_option_group(hr_load_options *options);
 void hr_load_options_clear(hr_load_options *options);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_load_options, hr_load_options_clear)

@@ -91,3 +91,32 @@ bool hr_redirect_location(const hr_redirection *redirection, const char *locatio
         return true;
     return apply_local(redirection, location, redirect, error);
 }
+
+char *hr_redirected(const hr_redirection *redirection, const char *location, hr_error *error)
+{
+    hr_redirect to;
+    if (!hr_redirect_location(redirection, location, &to, error))
+        return NULL;
+    g_autofree char *start = to.start;
+    return g_strconcat(start ? start : "", to.rest, NULL);
+}
+
+char *hr_redirected_metastore(const hr_redirection *redirection, const char *addresses)
+{
+    g_auto(GStrv) each = g_strsplit(addresses ? addresses : "", ",", -1);
+    bool mapped = false;
+    for (char **address = each; *address; address++) {
+        hr_redirect to;
+        if (!apply_maps(redirection, *address + strspn(*address, " "), &to))
+            continue;
+        g_autofree char *start = to.start, *old = *address;
+        *address = g_strconcat(start, to.rest, NULL);
+        mapped = true;
+    }
+    if (mapped || !redirection->local)
+        return addresses ? g_strjoinv(",", each) : NULL;
+    if (redirection->local_matched)
+        *redirection->local_matched = true;
+    g_autofree char *folder = g_canonicalize_filename(redirection->local, NULL);
+    return g_build_filename(folder, "warehouse", NULL);
+}

@@ -26,3 +26,9 @@ typedef struct hr_redirect {
  * location. */
 bool hr_redirect_location(const hr_redirection *redirection, const char *location,
                           hr_redirect *redirect, hr_error *error);
+/* The whole of a plain location, redirected or not, which the caller frees; or NULL. */
+char *hr_redirected(const hr_redirection *redirection, const char *location, hr_error *error);
+
+/* The same for a metastore's addresses, with commas between. Unless a map names one of them,
+ * `local` replaces them with its warehouse. Without either, NULL stays NULL. */
+char *hr_redirected_metastore(const hr_redirection *redirection, const char *addresses);

@@ -17,6 +17,7 @@ struct hr_settings {
     slot *slots;
     size_t count;
     bool complete, secret;
+    hr_redirection redirection;
 };
 
 typedef struct binding {
@@ -78,6 +79,11 @@ bool hr_settings_complete(const hr_settings *settings)
 bool hr_settings_hold_a_secret(const hr_settings *settings)
 {
     return settings->secret;
+}
+
+const hr_redirection *hr_settings_redirection(const hr_settings *settings)
+{
+    return &settings->redirection;
 }
 
 /* ---- Matching keys to properties ---- */
@@ -229,7 +235,7 @@ static void read_slot(binding *self, slot *target, hr_place owner)
                       "%s needs a value for \"%s\"", self->owner, property->name);
         return;
     }
-    if (!source && !property->fallback)
+    if (!source && !property->fallback && !property->metastore)
         return;
     if (has_items)
         read_items(self, target);
@@ -252,11 +258,23 @@ static hr_settings *new_settings(hr_arena *arena, const hr_property *const *tabl
     return settings;
 }
 
+static hr_redirection copy_redirection(hr_builder *builder)
+{
+    const hr_redirection *given = &builder->options->redirection;
+    size_t count = given->maps ? g_strv_length((char **)given->maps) : 0;
+    const char **maps = HR_ARENA_ARRAY(builder->arena, const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        maps[i] = hr_builder_copy(builder, given->maps[i]);
+    maps[count] = NULL;
+    return (hr_redirection){maps, hr_builder_copy(builder, given->local)};
+}
+
 hr_settings *hr_settings_bind(hr_builder *builder, const hr_value *map, const char *owner,
                               const hr_property *const *tables)
 {
     size_t errors = hr_problems_errors(builder->problems);
     hr_settings *settings = new_settings(builder->arena, tables);
+    settings->redirection = copy_redirection(builder);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) misspelt = g_ptr_array_new();
     binding self = {builder, settings, owner, names, misspelt};

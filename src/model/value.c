@@ -191,10 +191,28 @@ static bool read_location(const reading *self, hr_setting *setting)
     return false;
 }
 
+static bool read_metastore(const reading *self, hr_setting *setting)
+{
+    const hr_redirection *redirection = &self->builder->options->redirection;
+    g_autofree char *address = hr_redirected_metastore(redirection, setting->text);
+    if (self->value && !self->secret && strcmp(address, setting->text) != 0) {
+        g_autofree char *escaped = hr_escape_parameters(address);
+        self->value->redirected = hr_arena_printf(self->builder->definition->arena, "%s", escaped);
+    }
+    setting->text = hr_builder_copy(self->builder, address);
+    /* A metastore names its tables' locations only at run time, so any map may be for those. */
+    if (address && hr_location_has_scheme(address) && redirection->maps_matched)
+        for (size_t i = 0; redirection->maps && redirection->maps[i]; i++)
+            redirection->maps_matched[i] |= !g_str_has_prefix(redirection->maps[i], "thrift:");
+    return true;
+}
+
 static bool read_typed(const reading *self, hr_setting *setting)
 {
     switch (self->property->type) {
     case HR_PROPERTY_TEXT:
+        if (self->property->metastore)
+            return read_metastore(self, setting);
         return !self->property->time_zone || read_zone(self, setting);
     case HR_PROPERTY_CHOICE:
     case HR_PROPERTY_TEXT_LIST:
