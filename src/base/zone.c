@@ -11,6 +11,10 @@
 #define BEFORE_ALL_MS (2 * HR_FIRST_TIME_MS)
 #define AFTER_ALL_MS (2 * HR_LAST_TIME_MS)
 #define TABLE_END_MS INT64_C(4102444800000) /* the year 2100 */
+/* GLib follows a zone's rule up to 2999. The calendar repeats every 400 years, weekdays and all, so
+ * the cycle that starts with 2500 stands for each later one. */
+#define CYCLE_START_MS INT64_C(16725225600000)
+#define CYCLE_MS (INT64_C(146097) * HR_DAY_MS)
 
 enum {
     MAX_NAME = 100,
@@ -232,8 +236,12 @@ hr_zone_span hr_zone_span_at(const hr_zone *zone, int64_t utc_ms)
     }
     if (low < zone->span_count)
         return zone->spans[low];
-    int interval = interval_at(zone->rules, utc_ms / HR_SECOND_MS);
-    return span_from(zone->rules, interval_start_ms(zone->rules, interval));
+    int64_t shift_ms = MAX(utc_ms - CYCLE_START_MS, 0) / CYCLE_MS * CYCLE_MS;
+    int interval = interval_at(zone->rules, (utc_ms - shift_ms) / HR_SECOND_MS);
+    hr_zone_span span = span_from(zone->rules, interval_start_ms(zone->rules, interval));
+    span.start_ms += shift_ms;
+    span.end_ms += shift_ms;
+    return span;
 }
 
 int64_t hr_zone_to_utc(const hr_zone *zone, int64_t local_ms)

@@ -66,6 +66,21 @@ static void zone_names_are_read_as_java_does(void **state)
         assert_null(hr_zone_find(unknown[i], &error));
 }
 
+static void summer_time_goes_on_for_ever(void **state)
+{
+    (void)state;
+    const hr_zone *paris = hr_zone_find("Europe/Paris", &(hr_error){0});
+    for (int year = 2090; year <= 9999; year++) {
+        struct tm change = {.tm_year = year - 1900, .tm_mon = 2, .tm_mday = 31, .tm_hour = 1};
+        int64_t start_ms = timegm(&change) * HR_SECOND_MS;
+        start_ms -= change.tm_wday * HR_DAY_MS; /* the last Sunday of March */
+        hr_zone_span summer = hr_zone_span_at(paris, start_ms);
+        assert_int_equal(summer.start_ms, start_ms);
+        assert_int_equal(summer.offset_ms, 2 * HR_HOUR_MS);
+        assert_int_equal(hr_zone_span_at(paris, summer.end_ms).offset_ms, HR_HOUR_MS);
+    }
+}
+
 static void cron_fires_when_it_should(void **state)
 {
     (void)state;
@@ -129,6 +144,7 @@ int main(void)
         cmocka_unit_test(every_day_agrees_with_libc),
         cmocka_unit_test(formats_agree_with_libc_and_read_back),
         cmocka_unit_test(zone_names_are_read_as_java_does),
+        cmocka_unit_test(summer_time_goes_on_for_ever),
         cmocka_unit_test(cron_fires_when_it_should),
         cmocka_unit_test(bad_schedules_are_explained),
         cmocka_unit_test(near_names_are_suggested),
