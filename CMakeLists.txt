@@ -29,7 +29,7 @@ add_compile_definitions(_GNU_SOURCE HR_VERSION="${PROJECT_VERSION}")
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  glib-2.0 jansson yaml-0.1 libpcre2-8 libzstd liblz4 snappy libisal libxxhash libmicrohttpd nettle
+                  glib-2.0 jansson yaml-0.1 libpcre2-8 libzstd liblz4 libisal libxxhash nettle
                   sqlite3)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
@@ -40,6 +40,12 @@ file(GLOB vectorised CONFIGURE_DEPENDS src/record/parquet/*.c)
 set_source_files_properties(${vectorised} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 target_include_directories(core PUBLIC include src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+# Snappy is C++, and loading that runtime for the little it uses would add a third to start-up.
+if(HR_SANITIZE OR HR_FUZZ)
+  target_link_libraries(core PUBLIC snappy)
+else()
+  target_link_libraries(core PUBLIC :libsnappy.a :libstdc++.a -static-libgcc -Wl,--gc-sections)
+endif()
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(headrace ${commands})

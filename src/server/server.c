@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include "base/library.h"
 #include "server/api.h"
 #include "server/control_socket.h"
 
@@ -10,6 +11,18 @@ enum {
     MOST_CONNECTIONS = 64,
     IDLE_TIMEOUT_S = 60
 };
+
+#define HTTP_FUNCTIONS(X)                                                                          \
+    X(MHD_add_response_header)                                                                     \
+    X(MHD_create_response_from_buffer)                                                             \
+    X(MHD_destroy_response) X(MHD_get_connection_values) X(MHD_queue_response) X(MHD_start_daemon) \
+        X(MHD_stop_daemon)
+
+static struct {
+    HTTP_FUNCTIONS(HR_LIBRARY_MEMBER)
+} http;
+static hr_library library = {"libmicrohttpd.so.12", "libmicrohttpd12",
+                             HTTP_FUNCTIONS(HR_LIBRARY_NAME)};
 
 struct hr_server {
     struct MHD_Daemon *daemon;
@@ -30,10 +43,10 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, hr_api_repl
     if (!text)
         return MHD_NO;
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
-    enum MHD_Result result = MHD_queue_response(connection, reply.status, response);
-    MHD_destroy_response(response);
+        http.MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE);
+    http.MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    enum MHD_Result result = http.MHD_queue_response(connection, reply.status, response);
+    http.MHD_destroy_response(response);
     return result;
 }
 
@@ -48,21 +61,23 @@ static enum MHD_Result serve(void *engine, struct MHD_Connection *connection, co
         return MHD_YES;
     }
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, query);
+    http.MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, query);
     return send_reply(connection, hr_api_answer(engine, method, path, query));
 }
 
 hr_server *hr_server_start(hr_engine *engine, const char *data_folder, hr_error *error)
 {
+    if (!hr_library_load(&library, &http, error))
+        return NULL;
     int listener = hr_control_socket_listen(data_folder, error);
     if (listener < 0)
         return NULL;
     /* A thread for each connection, so that a long replay does not hold up a status. */
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
-                         0, NULL, NULL, serve, engine, MHD_OPTION_LISTEN_SOCKET, listener,
-                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
+    struct MHD_Daemon *daemon = http.MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        serve, engine, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,
+        MHD_OPTION_END);
     if (!daemon) {
         hr_fail(error, "cannot start the API's server; check the limits on threads and open files");
         close(listener);
@@ -77,6 +92,6 @@ hr_server *hr_server_start(hr_engine *engine, const char *data_folder, hr_error 
 void hr_server_stop(hr_server *server)
 {
     hr_control_socket_remove(server->data_folder);
-    MHD_stop_daemon(server->daemon);
+    http.MHD_stop_daemon(server->daemon);
     g_free(server);
 }
