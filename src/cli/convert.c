@@ -1,11 +1,14 @@
 /* headrace convert: records from one file format to another. */
 #include "record/convert.h"
+#include "base/arena.h"
 #include "base/disk.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/formats.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "record/schema.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +19,7 @@ typedef struct job {
     int input;
     hr_progress progress;
     hr_draft *output, *bad_rows;
-    uint64_t bad_count;
+    uint64_t bad_count, escaped_count;
     hr_error bad_rows_error; /* if they could not be saved */
 } job;
 
@@ -46,7 +49,7 @@ static void save_bad_row(void *owner, const hr_bad_row *row)
 static bool start_again(void *owner, hr_error *error)
 {
     job *self = owner;
-    self->progress.done_bytes = self->bad_count = 0;
+    self->progress.done_bytes = self->bad_count = self->escaped_count = 0;
     return hr_draft_empty(self->output, error) &&
            (!self->bad_rows || hr_draft_empty(self->bad_rows, error));
 }
@@ -59,6 +62,18 @@ static bool check_writing(const char *compression, const hr_record_format *to)
         return false;
     }
     return hr_cli_is_one_of("--compression", compression, to->compressions);
+}
+
+static bool set_schema(hr_read_options *options, const char *option, hr_arena *arena,
+                       hr_error *error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *content = NULL;
+    hr_bytes text = hr_bytes_of(option);
+    if (*option == '@' && !g_file_get_contents(option + 1, &content, &text.size, &failure))
+        return hr_fail(error, "%s", failure->message);
+    options->schema_text = hr_arena_copy(arena, (hr_bytes){content ? content : option, text.size});
+    return (options->schema = hr_schema_parse(options->schema_text, arena, error));
 }
 
 static int convert(hr_conversion *conversion, job *self, char **paths, const char *bad_rows_path)
@@ -88,6 +103,12 @@ static int convert(hr_conversion *conversion, job *self, char **paths, const cha
         fprintf(stderr,
                 "headrace: converted %" PRIu64 " and set aside %" PRIu64 " of the rows; see %s\n",
                 conversion->records, self->bad_count, bad_rows_path);
+    if (self->escaped_count)
+        fprintf(stderr,
+                "headrace: put ' before %" PRIu64
+                " of the values, which a spreadsheet would run as "
+                "formulas; --formulas keep leaves them as they are\n",
+                self->escaped_count);
     return EXIT_SUCCESS;
 }
 
@@ -95,11 +116,16 @@ int hr_command_convert(int argc, char **argv)
 {
     g_auto(hr_cli_reading) reading = {0};
     g_autofree char *to = NULL, *compression = NULL, *delimiter = NULL, *bad_rows = NULL;
+    g_autofree char *formulas = NULL, *schema = NULL;
     gboolean one_thread = false;
     const GOptionEntry options[] = {
         HR_TEXT_OPTION("to", &to, "The output's format (default: by its extension)", "FORMAT"),
         HR_TEXT_OPTION("compression", &compression, "The output's codec", "NAME"),
         HR_TEXT_OPTION("out-delimiter", &delimiter, "What separates the output's fields", "CHAR"),
+        HR_TEXT_OPTION("formulas", &formulas, "For CSV output: whether to put ' before formulas",
+                       "escape|keep"),
+        HR_TEXT_OPTION("schema", &schema,
+                       "The columns, as in 'id bigint, name string' or Avro's JSON", "TEXT|@FILE"),
         HR_TEXT_OPTION("bad-rows", &bad_rows, "Put bad rows here and go on, instead of failing",
                        "FILE"),
         {"one-thread", 0, 0, G_OPTION_ARG_NONE, &one_thread, "Do not read and write at once"},
@@ -123,19 +149,24 @@ int hr_command_convert(int argc, char **argv)
         .from = hr_cli_find_format(reading.format, paths[0], "--from"),
         .input = {.read = read_input, .owner = &self},
         .read_options = reading.options,
-        .write_options = {compression, delimiter},
+        .write_options = {compression, delimiter, formulas, &self.escaped_count},
         .one_thread = one_thread,
         .start_again = start_again,
         .owner = &self,
     };
     if (!conversion.from || !(conversion.to = hr_cli_find_format(to, paths[1], "--to")) ||
         !check_writing(compression, conversion.to) ||
+        !hr_cli_is_one_of("--formulas", formulas, (const char *[]){"escape", "keep", NULL}) ||
         !hr_cli_check_reading(&conversion.read_options))
         return HR_EXIT_USAGE;
 
     hr_error error;
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    if (schema && !set_schema(&conversion.read_options, schema, arena, &error))
+        return hr_cli_usage_error("--schema: %s", error.message);
     if ((self.input = hr_cli_open_input(paths[0], &conversion.input.size, &error)) < 0)
         return hr_cli_fail("%s", error.message);
+    hr_start_with_huge_pages();
     int status = convert(&conversion, &self, paths, bad_rows);
     close(self.input);
     return status;

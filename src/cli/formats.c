@@ -53,6 +53,8 @@ GOptionGroup *hr_cli_reading_group(hr_cli_reading *reading)
         HR_TEXT_OPTION("quotes", &text->quotes, "Whether quotes enclose fields", "yes|no"),
         HR_TEXT_OPTION("pattern", &text->pattern, "For --from regex: a named group for each column",
                        "REGEX"),
+        HR_TEXT_OPTION("records", &text->records, "For JSON: the key whose array has the records",
+                       "KEY"),
         {"skip-lines", 0, 0, G_OPTION_ARG_INT64, &text->skip_lines, "Ignore the first lines", "N"},
         {0},
     };
@@ -82,7 +84,7 @@ void hr_cli_reading_clear(hr_cli_reading *reading)
     const hr_read_options *text = &reading->options;
     const char *owned[] = {reading->format,  text->charset, text->delimiter, text->header,
                            text->date_order, text->decimal, text->text,      text->empty_rows,
-                           text->quotes,     text->pattern};
+                           text->quotes,     text->pattern, text->records};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free((char *)owned[i]);
 }

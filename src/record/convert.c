@@ -1,8 +1,13 @@
 #include "record/convert.h"
 
 #include "base/arena.h"
+#include "record/cast.h"
+#include "record/json/encode.h"
+#include "record/rows.h"
+#include "record/schema.h"
 #include "record/times_as_text.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 
 /* Hands batches to the writer, on a thread of its own if there is to be one. */
@@ -73,12 +78,53 @@ static void wait_for_writer(relay *self)
     hr_arena_unref(self->arena);
 }
 
+static bool can_cast(const hr_field *own, const hr_field *given, hr_error *error)
+{
+    for (size_t i = 0; i < given->child_count; i++)
+        if (hr_field_child(own, given->children[i].name))
+            return true;
+    return hr_fail(error, "the file has none of the schema's columns");
+}
+
+/* For a reader that takes no schema. A row that does not fit is a bad row, known by its number. */
+static bool cast_batch(const hr_read_options *options, const hr_field *own, uint64_t rows_before,
+                       hr_array *records, hr_arena *arena, hr_error *error)
+{
+    hr_cast cast = hr_array_cast(own, records, options->schema, arena);
+    if (!cast.causes) {
+        *records = cast.array;
+        return true;
+    }
+    g_autoptr(hr_json_encoder) encoder = hr_json_encoder_new(own);
+    g_auto(hr_buffer) text = {0};
+    uint32_t *good = HR_ARENA_ARRAY(arena, uint32_t, records->length);
+    size_t count = 0;
+    for (uint32_t row = 0; row < records->length; row++) {
+        uint64_t number = rows_before + row + 1;
+        if (!cast.causes[row]) {
+            good[count++] = row;
+            continue;
+        }
+        if (!options->bad_row)
+            return hr_fail(error, "row %" PRIu64 ": %s", number, cast.causes[row]);
+        text.size = 0;
+        hr_json_encode(encoder, &text, records, row);
+        options->bad_row(options->owner,
+                         &(hr_bad_row){number, hr_buffer_bytes(&text), cast.causes[row]});
+    }
+    *records = hr_array_take(options->schema, &cast.array, good, count, arena);
+    return true;
+}
+
 /* One pass over the input, with the schema that the reader has now. */
 static hr_read_result copy(hr_conversion *conversion, void *reader, hr_error *error)
 {
     const hr_record_format *from = conversion->from, *to = conversion->to;
     g_autoptr(hr_arena) fields = hr_arena_new(NULL);
-    const hr_field *schema = from->schema(reader);
+    const hr_field *own = from->schema(reader), *given = conversion->read_options.schema;
+    const hr_field *schema = given && !hr_field_equal(own, given) ? given : own;
+    if (schema != own && !can_cast(own, given, error))
+        return HR_READ_FAILED;
     hr_field written = to->lacks_time_of_day ? hr_times_as_text_field(schema, fields) : *schema;
     relay out = {to, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     out.writer = to->open_writer(&written, &conversion->output, &conversion->write_options, error);
@@ -88,10 +134,18 @@ static hr_read_result copy(hr_conversion *conversion, void *reader, hr_error *er
         !conversion->one_thread && pthread_create(&out.thread, NULL, write_batches, &out) == 0;
 
     hr_read_result result = HR_READ_RECORDS;
+    uint64_t rows_read = 0;
     for (conversion->records = 0; result == HR_READ_RECORDS;) {
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_array records = {0};
         result = from->read(reader, arena, &records, error);
+        rows_read += records.length;
+        if (result == HR_READ_RECORDS && schema != own &&
+            !cast_batch(&conversion->read_options, own, rows_read - records.length, &records, arena,
+                        error))
+            result = HR_READ_FAILED;
+        if (result == HR_READ_RECORDS && !records.length)
+            continue;
         if (result == HR_READ_RECORDS && to->lacks_time_of_day)
             records = hr_times_as_text_array(schema, &records, arena);
         if (result != HR_READ_RECORDS || !pass_on(&out, arena, records))

@@ -7,7 +7,7 @@ typedef struct hr_conversion {
     const hr_record_format *from, *to;
     hr_record_input input;
     hr_record_output output;
-    hr_read_options read_options;
+    hr_read_options read_options; /* its schema applies to every format, by a cast if need be */
     hr_write_options write_options;
     bool one_thread; /* or else one batch is written while the next is read */
     /* Empties the output, and forgets the bad rows, when a wider schema means starting again. */

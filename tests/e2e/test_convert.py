@@ -35,6 +35,42 @@ def test_a_late_value_widens_the_whole_output(headrace):
     assert (len(lines), lines[0], lines[-1]) == (1_000_001, '{"code":"0"}', '{"code":"007"}')
 
 
+def test_text_does_not_become_a_formula(headrace):
+    formulas = ["=1+1", "+SUM(A1)", "-2+cmd|x", "@SUM(1)", '" =1"', '"=A(1,2)"']
+    plain = ["-rw-r--r--", "+1 (555) 0100", "@alice", "-1", "=", "a=1", "'quoted"]
+    text = "\n".join(["=name", *formulas, *plain, ""])
+    options = ["convert", "-", "-", "--from", "csv", "--to", "csv", "--header", "yes"]
+    options += ["--delimiter", ","]
+    result = headrace.command(*options, input=text)
+    escaped = ["'=name", "'=1+1", "'+SUM(A1)", '"\'-2+cmd|x"', "'@SUM(1)", '"\' =1"']
+    assert result.stdout.splitlines() == [*escaped, '"\'=A(1,2)"', *plain]
+    assert "put ' before 7 of the values" in result.stderr
+    kept = headrace.command(*options, "--formulas", "keep", input=text)
+    assert (kept.stdout, kept.stderr) == (text.replace("-2+cmd|x", '"-2+cmd|x"'), "")
+
+
+@pytest.mark.parametrize("source", ["csv", "jsonl", "orc", "parquet"])
+def test_a_schema_applies_to_any_format(headrace, source):
+    headrace.file(CSV + "300,Bo\n", "first.csv")
+    headrace.command("convert", "first.csv", f"in.{source}")
+    options = ["convert", f"in.{source}", "-", "--to", "jsonl", "--schema"]
+    headrace.file("ID string,\nextra date\n", "schema.txt")
+    rows = headrace.command(*options, "@schema.txt").stdout.splitlines()
+    assert rows == [f'{{"ID":"{number}","extra":null}}' for number in (1, 2, 300)]
+    narrow = "id tinyint, name string"
+    assert "300" in headrace.command(*options, narrow, expect=1).stderr
+    assert headrace.command(*options, narrow, "--bad-rows", "bad.txt").stdout == JSON_LINES
+    assert "Bo" in (headrace.folder / "bad.txt").read_text()
+
+
+def test_wrapped_json_is_unwrapped(headrace):
+    headrace.file('{"count": 2, "rows": [' + ",".join(JSON_LINES.split()) + "]}", "in.json")
+    assert (
+        headrace.command("convert", "in.json", "-", "--to", "csv", "--records", "rows").stdout
+        == CSV
+    )
+
+
 def test_a_bad_row_fails_and_leaves_the_old_output(headrace):
     headrace.file(CSV + "3,Bo,extra\n4,Cy\n", "in.csv")
     old = headrace.file("old", "out.jsonl")

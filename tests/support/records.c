@@ -160,7 +160,7 @@ const hr_field *write_random_file(const hr_record_format *format, uint32_t seed,
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     const hr_field *schema = random_schema(random, limits, arena);
     hr_record_output output = memory_output(file);
-    hr_write_options options = {limits->compression};
+    hr_write_options options = {limits->compression, .formulas = "keep"};
     hr_error error;
     void *writer = format->open_writer(schema, &output, &options, &error);
     bool written = writer;

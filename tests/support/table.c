@@ -23,6 +23,17 @@ hr_expr_input table_input(const table *source, hr_arena *arena)
                            arena,        hr_clock_wall_ms(), column_name};
 }
 
+hr_expr_input one_row(const char *const pairs[][2], size_t count, hr_arena *arena)
+{
+    table *row = HR_ARENA_ARRAY(arena, table, 1);
+    *row = (table){.rows = 1};
+    for (size_t i = 0; i < count; i++) {
+        row->names[i] = pairs[i][0];
+        row->columns[i] = hr_column_constant(hr_bytes_of(pairs[i][1]));
+    }
+    return table_input(row, arena);
+}
+
 const char *evaluation_text(hr_evaluation result, size_t row, hr_arena *arena)
 {
     if (result.errors && result.errors[row])

@@ -2,6 +2,7 @@
 
 #include "record/csv/csv.h"
 #include "record/csv/marks.h"
+#include "record/schema.h"
 #include "record/text/lines.h"
 #include "support/records.h"
 
@@ -14,6 +15,8 @@ static void records_round_trip(G_GNUC_UNUSED void **state)
 {
     assert_round_trips(&hr_csv_format, &flat, 300);
     assert_round_trips(&hr_tsv_format, &flat, 50);
+    assert_round_trips(&hr_csv_format, &(record_limits){.string_keys = true, .give_schema = true},
+                       100);
 }
 
 static void damage_is_survived(G_GNUC_UNUSED void **state)
@@ -97,7 +100,14 @@ static void doubts_name_the_option_that_settles_them(G_GNUC_UNUSED void **state)
         const char *clean;
     } cases[] = {
         {"a\n01/02/2024\n", "--date-order", {.date_order = "dmy"}, "a\n2024-02-01\n"},
-        {"a\n1/31/24 1:05 PM\n", "--date-order", {.date_order = "mdy"}, "a\n2024-01-31T13:05\n"},
+        {"a\n1/2/24 1:05 PM\n", "--date-order", {.date_order = "mdy"}, "a\n2024-01-02T13:05\n"},
+        {"a\n24/01/31\n", "--date-order", {.date_order = "dmy"}, "a\n2031-01-24\n"},
+        {"name\na|b\nc|d\n", "--delimiter", {.delimiter = ","}, "name\n\"a|b\"\n\"c|d\"\n"},
+        {"a,b\r\n1,2\r\n,\r\n3,4\r\n",
+         "--empty-rows",
+         {.empty_rows = "null"},
+         "a,b\n1,2\n\"\",\n3,4\n"},
+        {"\xef\xbb\xbfn\n1\n\n3\n", "--empty-rows", {.empty_rows = "skip"}, "n\n1\n3\n"},
         {"a;b\n1,234;x\n", "--decimal", {.decimal = ","}, "a,b\n1.234,x\n"},
         {"a;b\n1,234;x\n", "--decimal", {.decimal = "."}, "a,b\n1234,x\n"},
         {"a,b;c\nx,y;z\n", "--delimiter", {.delimiter = ";"}, "\"a,b\",c\n\"x,y\",z\n"},
@@ -145,8 +155,9 @@ static void doubts_name_the_option_that_settles_them(G_GNUC_UNUSED void **state)
 static void evidence_spares_the_question(G_GNUC_UNUSED void **state)
 {
     const char *const cases[][2] = {
-        {"a,b\r\n1,2\r\n,\r\n3,4\r\n", "a,b\n1,2\n3,4\n"},
-        {"\xef\xbb\xbfn\n1\n\n3\n", "n\n1\n3\n"},
+        {"a\n1/31/24 1:05 PM\n12/11/99 0:00\n", "a\n2024-01-31T13:05\n1999-12-11T00:00\n"},
+        {"a\n31/01/24\n1/2/49\n", "a\n2024-01-31\n2049-02-01\n"},
+        {"a\n31-Jan-24\n05-Mar-50\n", "a\n2024-01-31\n1950-03-05\n"},
         {"a,b\n1,2\n\n3,4\n,\n,\n", "a,b\n1,2\n3,4\n"},
         {"a;b\n1.200;x\n2,5;y\n", "a,b\n1200,x\n2.5,y\n"},
         {"a;b\nx;NA\ny;1\nz;2\n", "a,b\nx,NA\ny,1\nz,2\n"},
@@ -185,7 +196,7 @@ static void bad_rows_are_set_aside_and_the_rest_go_on(G_GNUC_UNUSED void **state
     g_autoptr(GString) bad = g_string_new(NULL);
     g_autofree char *rows =
         outcome(&hr_csv_format, "N,Text\n1,\"a\r\nb\"\n128,c\n2\n,d\n3,\"e\n4,\"\"\n5,\n6,f,g\n",
-                (hr_read_options){&schema, note_bad_row, bad});
+                (hr_read_options){&schema, .bad_row = note_bad_row, bad});
     assert_string_equal(rows, " text='a\\r\\nb' n=1 absent=null\n text='' n=4 absent=null\n"
                               " text=null n=5 absent=null\n");
     assert_contains(bad->str, "4 [128,c] '128' in column 'n' does not fit the type tinyint\n"
@@ -223,7 +234,7 @@ static void aligned_columns_are_read(G_GNUC_UNUSED void **state)
     const hr_read_options none = {0};
     assert_reads_as(&hr_columns_format,
                     "procs --memory--\n r  b   free\n 1  0   5120\n\n"
-                    "procs --memory--\n r  b    free\n 2 -1 1048576\n",
+                    "--procs-- ---memory---\n r  b    free\n 2 -1 1048576\n",
                     none, "r,b,free\n1,0,5120\n2,-1,1048576\n");
     assert_reads_as(&hr_columns_format, "PID CMD\n  1 sleep 10\n 20 sh\n", none,
                     "PID,CMD\n1,sleep 10\n20,sh\n");
@@ -231,6 +242,59 @@ static void aligned_columns_are_read(G_GNUC_UNUSED void **state)
                     "Used,Mounted on\n12,/\n");
     g_autofree char *message = outcome(&hr_columns_format, "a b\n1 2\n3 4 5\n", none);
     assert_contains(message, "line 3: the line has more words");
+}
+
+static void assert_reads_by(const hr_record_format *format, const char *schema, const char *file,
+                            const char *expected)
+{
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    hr_read_options options = {hr_schema_parse(hr_bytes_of(schema), arena, &(hr_error){0})};
+    assert_non_null(options.schema);
+    g_autofree char *rows = outcome(format, file, options);
+    if (*expected == ' ' || !*expected)
+        assert_string_equal(rows, expected);
+    else
+        assert_contains(rows, expected);
+}
+
+static void a_schema_reads_any_stretch_of_aligned_columns(G_GNUC_UNUSED void **state)
+{
+    const char *const cases[][2] = {
+        {" 1  0\n", " r=1 b=0\n"},
+        {"procs ---memory---\n b  r\n 0  1\n", " r=1 b=0\n"},
+        {"procs ---memory---\n", ""},
+        {" r  b\n", ""},
+        {" 1  0\n---memory---\n R  B\n 2  3\n", " r=1 b=0\n r=2 b=3\n"},
+        {" 1\n 2  3\n", "line 1: the line has fewer words"},
+        {" 1  0\nfailed\n", "line 2: the line has fewer words"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_reads_by(&hr_columns_format, "r int, b int", cases[i][0], cases[i][1]);
+}
+
+static void nested_values_are_json(G_GNUC_UNUSED void **state)
+{
+    const char *schema = "n int, tags array<int>";
+    assert_reads_by(&hr_csv_format, schema, "n,tags\n1,\"\"\n2,null\n",
+                    " n=1 tags=null\n n=2 tags=null\n");
+    assert_reads_by(&hr_csv_format, schema, "n,tags\n1,[1]\n2,[1] 2\n",
+                    "line 3: '[1] 2' in column");
+    assert_reads_by(&hr_csv_format, schema, "n,tags\n1,[0.5]\n", "0.5 does not fit tags[]");
+}
+
+static void flows_hear_their_own_names_for_options(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) bad = g_string_new(NULL);
+    hr_read_options options = {.option_prefix = "read."};
+    g_autofree char *opening = outcome(&hr_csv_format, "a\n01/02/2024\n", options);
+    assert_contains(opening, "give read.date_order dmy or read.date_order mdy");
+    const char *file = "a,b\n1,2\n3,4\n5,6,7\n";
+    g_autofree char *reading = outcome(&hr_csv_format, file, options);
+    assert_contains(reading, "check read.delimiter and read.skip_lines");
+    options.bad_row = note_bad_row;
+    options.owner = bad;
+    g_free(outcome(&hr_csv_format, file, options));
+    assert_contains(bad->str, "check read.delimiter and read.skip_lines");
 }
 
 static void named_groups_are_columns(G_GNUC_UNUSED void **state)
@@ -256,6 +320,9 @@ int main(void)
         cmocka_unit_test(bad_rows_are_set_aside_and_the_rest_go_on),
         cmocka_unit_test(late_values_widen_or_settle_the_schema),
         cmocka_unit_test(aligned_columns_are_read),
+        cmocka_unit_test(a_schema_reads_any_stretch_of_aligned_columns),
+        cmocka_unit_test(nested_values_are_json),
+        cmocka_unit_test(flows_hear_their_own_names_for_options),
         cmocka_unit_test(named_groups_are_columns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,16 +23,6 @@ static const char *const attributes[][2] = {
     {"small", "{\"a\": [1, 2.50], \"b\": {\"a\": \"\\/\"}}"},
 };
 
-static hr_expr_input one_row(void)
-{
-    static table row = {.rows = 1};
-    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
-        row.names[i] = attributes[i][0];
-        row.columns[i] = hr_column_constant(hr_bytes_of(attributes[i][1]));
-    }
-    return table_input(&row, arena);
-}
-
 static const char *result_with(const char *source, const char *text)
 {
     table row = {1, {"a"}, {hr_column_constant(hr_bytes_of(text))}};
@@ -56,7 +46,7 @@ static void many_values_are_reduced(void **state)
         {"${allDelineatedValues(${zero:repeat(2000000)}, ''):count()}",
          "error: the text has more than a million"},
     };
-    assert_evaluations(cases, G_N_ELEMENTS(cases), one_row(), false);
+    assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
 }
 
 static void texts_are_escaped_and_padded(void **state)
@@ -97,7 +87,7 @@ static void texts_are_escaped_and_padded(void **state)
         {"${thread():startsWith('expr_functions')}", "true"},
         {"${getStateValue('n')}", "invalid: column 3 of the expression: getStateValue"},
     };
-    assert_evaluations(cases, G_N_ELEMENTS(cases), one_row(), false);
+    assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
 }
 
 static void numbers_follow_java(void **state)
@@ -123,7 +113,7 @@ static void numbers_follow_java(void **state)
         {"${a.1:math('pow')}", "error: math: pow takes a second number"},
         {"${a.1:math('exit')}", "invalid: column 7 of the expression: math has no method"},
     };
-    assert_evaluations(cases, G_N_ELEMENTS(cases), one_row(), false);
+    assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
 }
 
 static void instants_keep_their_nanoseconds(void **state)
@@ -158,7 +148,7 @@ static void instants_keep_their_nanoseconds(void **state)
          "86400000 90000000 86400500"},
         {"${zero:format(\"'['HH[:mm[:ss]]']'\", 'UTC')}", "[00:00:00]"},
     };
-    assert_evaluations(cases, G_N_ELEMENTS(cases), one_row(), false);
+    assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
 }
 
 static void json_paths_select(void **state)
@@ -200,7 +190,7 @@ static void json_paths_select(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         const char *const one[][2] = {
             {hr_arena_printf(arena, "${json:jsonPath(\"%s\")}", cases[i][0]), cases[i][1]}};
-        assert_evaluations(one, 1, one_row(), false);
+        assert_evaluations(one, 1, ONE_ROW(attributes, arena), false);
     }
 }
 
@@ -227,7 +217,7 @@ static void json_edits_change_nothing_else(void **state)
         {"${zero:padLeft(200, '['):padRight(399, ']'):jsonPath('$..*..*..*..*..*')}",
          "error: jsonPath: the JSON path needs too many steps"},
     };
-    assert_evaluations(cases, G_N_ELEMENTS(cases), one_row(), false);
+    assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
 }
 
 static void decoding_undoes_encoding(void **state)
@@ -305,7 +295,7 @@ static void text_from_attributes_is_evaluated_within_bounds(void **state)
         {"${template:evaluateELString()}${none:evaluateELString()}", "11 ${a.2}"},
         {"${loop:evaluateELString()}", "error: in the text given to evaluateELString: it cannot"},
     };
-    assert_evaluations(cases, G_N_ELEMENTS(cases), one_row(), false);
+    assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
     assert_contains(evaluated("${a}", "x", 70000, ""), "longer than 64 KiB");
     assert_contains(evaluated("", "${b}", 2000, ""), "more than 1000 calls");
     assert_contains(evaluated("", "${a:padLeft(9000000):length()}", 9, ""), "more than 32 MiB");

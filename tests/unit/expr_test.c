@@ -24,19 +24,9 @@ static const char *const attributes[][2] = {
     {"timestamp", "1700000000123"},
 };
 
-static hr_expr_input one_row(void)
-{
-    static table row = {.rows = 1};
-    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
-        row.names[i] = attributes[i][0];
-        row.columns[i] = hr_column_constant(hr_bytes_of(attributes[i][1]));
-    }
-    return table_input(&row, arena);
-}
-
 static void check_cases(const char *const cases[][2], size_t count, bool path)
 {
-    assert_evaluations(cases, count, one_row(), path);
+    assert_evaluations(cases, count, ONE_ROW(attributes, arena), path);
 }
 
 static void functions_follow_their_rules(void **state)
@@ -92,15 +82,15 @@ static void mistakes_are_found_when_compiling(void **state)
         {"${a:find('(')}", "missing closing parenthesis"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_contains(first_result(cases[i][0], one_row(), false), cases[i][1]);
+        assert_contains(first_result(cases[i][0], ONE_ROW(attributes, arena), false), cases[i][1]);
     g_autoptr(GString) nested = g_string_new(NULL);
     g_autoptr(GString) chained = g_string_new("${a");
     for (int i = 0; i < 10000; i++) {
         g_string_append(nested, "${a:append(");
         g_string_append(chained, ":trim()");
     }
-    assert_contains(first_result(nested->str, one_row(), false), "more than 256");
-    assert_contains(first_result(chained->str, one_row(), false), "more than 256");
+    assert_contains(first_result(nested->str, ONE_ROW(attributes, arena), false), "more than 256");
+    assert_contains(first_result(chained->str, ONE_ROW(attributes, arena), false), "more than 256");
 }
 
 static void paths_keep_attributes_in_place(void **state)
@@ -249,7 +239,7 @@ static void a_path_changes_exactly_when_its_period_ends(void **state)
         assert_int_equal(hr_expr_evaluate_path(expr, &input).values.kind, HR_COLUMN_CONSTANT);
     }
     g_autoptr(hr_expr) timeless = hr_expr_compile("${host}", &(hr_error){0});
-    hr_expr_input input = one_row();
+    hr_expr_input input = ONE_ROW(attributes, arena);
     assert_int_equal(hr_expr_period_end(timeless, &input, 0), 0);
 }
 
@@ -263,7 +253,7 @@ static void flume_escapes_translate(void **state)
     g_autofree char *all = hr_expr_from_flume(
         "%a %A %b%m %B|%c|%D %e%d %I%l%k %j %n %p %S %z %s %t %F%% $%{7}${x} %{ 5%",
         &(hr_flume_escapes){false, "GMT+8", "minute", 10}, &error);
-    assert_string_equal(first_result(all, one_row(), true),
+    assert_string_equal(first_result(all, ONE_ROW(attributes, arena), true),
                         "Wed Wednesday Nov11 November|Wed Nov 15 06:10:00 2023|11/15/23 1515 0666 "
                         "319 11 AM 00 +0800 1699999800 1700000000123 % $seven${x} %{ 5%");
     assert_null(hr_expr_from_flume("%[nobody]", &(hr_flume_escapes){0}, &error));
@@ -279,9 +269,9 @@ static void quoted_text_stays_text(void **state)
         for (int at = g_rand_int_range(random, 0, 9); at >= 0; at--)
             text[at] = "$${{}'a\\"[g_rand_int_range(random, 0, 8)];
         g_autofree char *quoted = hr_expr_quote(text);
-        assert_string_equal(
-            first_result(hr_arena_printf(arena, "%s${zero}}", quoted), one_row(), false),
-            hr_arena_printf(arena, "%s0}", text));
+        assert_string_equal(first_result(hr_arena_printf(arena, "%s${zero}}", quoted),
+                                         ONE_ROW(attributes, arena), false),
+                            hr_arena_printf(arena, "%s0}", text));
     }
 }
 

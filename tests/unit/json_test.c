@@ -183,13 +183,40 @@ static void the_window_may_end_anywhere(void **state G_GNUC_UNUSED)
     g_autofree char *rows = g_strconcat(row, "\n", row, NULL);
     for (int before = 0; before < 80; before++) {
         g_autofree char *text =
-            g_strdup_printf("[%*s%s,%s]", (256 << 10) - before, "", record, record);
+            g_strdup_printf("[%*s%s,%s]", (64 << 10) - before, "", record, record);
         assert_reads(text, "struct<s:string,x:array<double>,t:boolean>", rows);
+    }
+}
+
+static void wrapped_records_are_found(void **state G_GNUC_UNUSED)
+{
+    const hr_read_options options = {.records = "data.rows"};
+    const char *wrapped =
+        "\"about\":{\"rows\":[1]},\"n\":12345,\"data\":{\"rows\":[{\"a\":1},{\"a\":2}],"
+        "\"more\":[{}]},\"end\":true}\n{\"data\":{\"rows\":[]}}";
+    for (int before = 0; before < 120; before++) {
+        g_autofree char *text = g_strdup_printf("{%*s%s", (64 << 10) - before, "", wrapped);
+        g_auto(outcome) result =
+            read_text(before % 2 ? &hr_json_format : &hr_jsonl_format, text, options);
+        assert_string_equal(result.failed ? result.error.message : result.rows.data,
+                            "{\"a\":1}\n{\"a\":2}");
+    }
+    const char *const faults[][2] = {
+        {"{\"data\":{\"rows\":[]}} {\"data\":{}}", "ends without the key that --records names"},
+        {"{\"data\":{\"rows\":7}}", "column 17: expected the array"},
+        {"[{}]", "expected an object"},
+        {"{\"data\":{\"rows\":[{\"a\":1}]}", "but the text ends"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_auto(outcome) result = read_text(&hr_json_format, faults[i][0], options);
+        assert_true(result.failed);
+        assert_contains(result.error.message, faults[i][1]);
     }
 }
 
 static void faults_are_located(void **state G_GNUC_UNUSED)
 {
+    assert_refused(&hr_json_format, "```json\n{}\n```", "remove the Markdown fence");
     static const char *const cases[][2] = {
         {"[{\"a\":1},\n {\"é\":tru}]", "line 2, column 7: expected a value, but found tru"},
         {"[{\"a\":1},]", "column 10: expected a value, but found ]; remove any comma"},
@@ -252,7 +279,7 @@ static void a_given_schema_converts_exactly(void **state G_GNUC_UNUSED)
         read_text(&hr_json_format,
                   "[{\"other\":[{}],\"ID\":\"7\",\"day\":\"2024-02-29\",\"note\":[1, 2]},\n"
                   "{\"note\":\"x\",\"id\":300},\n{\"id\":1.5},\n{},\n{\"id\":2.0}]",
-                  (hr_read_options){&schema, note_bad_row});
+                  (hr_read_options){&schema, .bad_row = note_bad_row});
     assert_false(result.failed);
     assert_string_equal(result.rows.data, "{\"id\":7,\"day\":\"2024-02-29\",\"note\":\"[1,2]\"}\n"
                                           "{\"id\":2,\"day\":null,\"note\":null}");
@@ -282,6 +309,7 @@ int main(void)
         cmocka_unit_test(keys_that_are_data_make_a_map),
         cmocka_unit_test(late_values_widen_the_schema),
         cmocka_unit_test(the_window_may_end_anywhere),
+        cmocka_unit_test(wrapped_records_are_found),
         cmocka_unit_test(faults_are_located),
         cmocka_unit_test(deep_values_become_text_or_are_refused),
         cmocka_unit_test(bad_lines_leave_no_trace),

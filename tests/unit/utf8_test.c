@@ -13,6 +13,12 @@ static void agrees_with_glib_at_every_edge(G_GNUC_UNUSED void **state)
         for (size_t size = 3; size < sizeof text; size += size < 6 ? 1 : 9)
             assert_int_equal(hr_is_utf8((hr_bytes){text, size}),
                              g_utf8_validate_len(text, size, NULL));
+        /* Long text is checked in blocks, so this comes at each place in one. */
+        char longer[200];
+        size_t size = 64 + code % 131, at = code / 131 % (size - 3);
+        memcpy((char *)memset(longer, 'a', size) + at, text + 2, 4);
+        assert_int_equal(hr_is_utf8((hr_bytes){longer, size}),
+                         g_utf8_validate_len(longer, size, NULL));
     }
     assert_true(hr_is_utf8((hr_bytes){"a\0b", 3}));
 }

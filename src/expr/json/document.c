@@ -1,12 +1,13 @@
 #include "expr/json/document.h"
 
+#include "base/json_scan.h"
 #include "expr/json/string.h"
 
 #include <errno.h>
 #include <math.h>
 
 typedef struct reader {
-    const char *at, *end;
+    hr_json_scanner scanner;
     hr_arena *arena;
     unsigned depth, elements;
 } reader;
@@ -26,92 +27,38 @@ void hr_element_append(hr_element *parent, hr_element *child)
     child->next = NULL;
 }
 
-static bool take_byte(reader *in, char byte)
-{
-    bool found = in->at < in->end && *in->at == byte;
-    in->at += found;
-    return found;
-}
-
-static void skip_blanks(reader *in)
-{
-    while (in->at < in->end &&
-           (*in->at == ' ' || *in->at == '\n' || *in->at == '\t' || *in->at == '\r'))
-        in->at++;
-}
-
-static bool take(reader *in, char byte)
-{
-    skip_blanks(in);
-    return take_byte(in, byte);
-}
-
-static bool take_word(reader *in, const char *word)
-{
-    size_t size = strlen(word);
-    bool found = (size_t)(in->end - in->at) >= size && memcmp(in->at, word, size) == 0;
-    in->at += found ? size : 0;
-    return found;
-}
-
-static bool take_digits(reader *in)
-{
-    const char *start = in->at;
-    while (in->at < in->end && g_ascii_isdigit(*in->at))
-        in->at++;
-    return in->at > start;
-}
-
-static bool take_number(reader *in)
-{
-    take_byte(in, '-');
-    if (!take_byte(in, '0') && !take_digits(in))
-        return false;
-    if (take_byte(in, '.') && !take_digits(in))
-        return false;
-    if (!take_byte(in, 'e') && !take_byte(in, 'E'))
-        return true;
-    if (!take_byte(in, '+'))
-        take_byte(in, '-');
-    return take_digits(in);
-}
-
-/* After its opening quote. */
 static bool take_string(reader *in, hr_token *token)
 {
-    const char *at = in->at;
-    bool has_escapes = false;
-    for (; at < in->end && *at != '"' && (unsigned char)*at >= ' '; at++) {
-        if (*at != '\\')
-            continue;
-        if (at + 1 == in->end || !at[1] || !strchr("bfnrtu\"\\/", at[1]))
-            break;
-        has_escapes = true;
-        at++;
-    }
-    token->text = token->spelling = (hr_bytes){in->at, (size_t)(at - in->at)};
-    if (has_escapes)
-        token->text = hr_json_unescaped(token->text, hr_arena_alloc(in->arena, token->text.size));
-    in->at = at;
-    return token->text.data && take_byte(in, '"');
+    hr_json_scanner *scanner = &in->scanner;
+    if (hr_json_peek(scanner) != '"')
+        return false;
+    const char *start = scanner->at + 1;
+    hr_bytes text;
+    if (!hr_json_string_aside(scanner, &text))
+        return false;
+    token->spelling = (hr_bytes){start, (size_t)(scanner->at - 1 - start)};
+    /* Each escape is longer than what it stands for. */
+    token->text =
+        text.size == token->spelling.size ? token->spelling : hr_arena_copy(in->arena, text);
+    return true;
 }
 
 static bool take_value(reader *in, hr_element *element);
 
-static bool take_children(reader *in, hr_element *parent, hr_element_kind kind, char close)
+static bool take_children(reader *in, hr_element *parent, hr_element_kind kind, char closer)
 {
     parent->kind = kind;
     if (++in->depth > HR_DOCUMENT_MAX_DEPTH)
         return false;
-    while (!take(in, close)) {
-        if (++in->elements > HR_DOCUMENT_MAX_ELEMENTS || (parent->count > 0 && !take(in, ',')))
+    for (bool more = hr_json_enter(&in->scanner, closer); more;) {
+        if (++in->elements > HR_DOCUMENT_MAX_ELEMENTS)
             return false;
         hr_element *child = hr_element_new(in->arena, (hr_element){0});
         hr_element_append(parent, child);
         if (kind == HR_ELEMENT_OBJECT &&
-            !(take(in, '"') && take_string(in, &child->key) && take(in, ':')))
+            !(take_string(in, &child->key) && hr_json_take(&in->scanner, ':')))
             return false;
-        if (!take_value(in, child))
+        if (!take_value(in, child) || !hr_json_separator(&in->scanner, closer, &more))
             return false;
     }
     in->depth--;
@@ -120,34 +67,35 @@ static bool take_children(reader *in, hr_element *parent, hr_element_kind kind, 
 
 static bool take_value(reader *in, hr_element *element)
 {
-    if (take(in, '"')) {
+    char first = hr_json_peek(&in->scanner);
+    if (first == '"') {
         element->kind = HR_ELEMENT_STRING;
         return take_string(in, &element->scalar);
     }
-    if (take_byte(in, '{'))
+    if (first == '{')
         return take_children(in, element, HR_ELEMENT_OBJECT, '}');
-    if (take_byte(in, '['))
+    if (first == '[')
         return take_children(in, element, HR_ELEMENT_ARRAY, ']');
-    const char *start = in->at;
-    if (take_word(in, "null"))
-        element->kind = HR_ELEMENT_NULL;
-    else if (take_word(in, "true") || take_word(in, "false"))
-        element->kind = HR_ELEMENT_BOOLEAN;
-    else if (take_number(in))
-        element->kind = HR_ELEMENT_NUMBER;
-    else
+    /* Unlike a record, a subject may not have NaN or Infinity. */
+    if (g_ascii_isupper(in->scanner.at[first == '-']) ||
+        !hr_json_word(&in->scanner, &element->scalar.text))
         return false;
-    element->scalar.text = element->scalar.spelling = (hr_bytes){start, (size_t)(in->at - start)};
+    element->scalar.spelling = element->scalar.text;
+    element->kind = first == 'n'                   ? HR_ELEMENT_NULL
+                    : first == 't' || first == 'f' ? HR_ELEMENT_BOOLEAN
+                                                   : HR_ELEMENT_NUMBER;
     return true;
 }
 
 hr_element *hr_document_parse(hr_bytes text, hr_arena *arena, hr_error *error)
 {
-    reader in = {text.data, text.data + text.size, arena};
+    reader in = {.scanner.lenient = true, .arena = arena};
+    char *copy = hr_arena_alloc(arena, text.size + HR_JSON_BLOCK);
+    hr_json_begin(&in.scanner, text, copy);
     hr_element *root = hr_element_new(arena, (hr_element){0});
-    bool fits = take_value(&in, root);
-    skip_blanks(&in);
-    if (fits && in.at == in.end)
+    bool fits = take_value(&in, root) && hr_json_at_end(&in.scanner);
+    hr_buffer_clear(&in.scanner.unescaped);
+    if (fits)
         return root;
     if (in.depth > HR_DOCUMENT_MAX_DEPTH || in.elements > HR_DOCUMENT_MAX_ELEMENTS) {
         hr_fail(error, "the JSON nests more than %d deep or has more than %d values",
@@ -155,7 +103,7 @@ hr_element *hr_document_parse(hr_bytes text, hr_arena *arena, hr_error *error)
         error->code = E2BIG;
     } else {
         hr_fail(error, "the subject is not JSON, at byte %td; test it first with isJson()",
-                in.at - text.data + 1);
+                in.scanner.at - copy + 1);
     }
     return NULL;
 }

@@ -39,6 +39,6 @@ hr_element hr_element_of_value(hr_workspace *work, hr_value value);
 /* Adds it to the workspace's text, without blanks. */
 void hr_element_write(hr_workspace *work, const hr_element *element);
 
-/* The tree is in `arena` and points into `text`. Returns NULL with `error` set, whose code is E2BIG
+/* The tree is in `arena`. Returns NULL with `error` set, whose code is E2BIG
  * if the text is past a limit. */
 hr_element *hr_document_parse(hr_bytes text, hr_arena *arena, hr_error *error);

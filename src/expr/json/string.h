@@ -1,4 +1,4 @@
-/* The inside of a JSON string. */
+/* Escaping and unescaping as Java does it. */
 #pragma once
 
 #include "expr/function.h"

@@ -61,6 +61,12 @@ bool hr_csv_find_delimiter(hr_text_source *source, uint64_t line, char *delimite
     *delimiter = ',';
     for (const char *tried = HR_CSV_DELIMITERS; *tried; tried++) {
         g_auto(hr_csv_splitter) splitter = {*tried};
+        hr_bytes sample;
+        if (!hr_text_seek_line(source, line, error) ||
+            !hr_text_peek(source, HR_TEXT_CHUNK_BYTES, &sample, error))
+            return false;
+        if (best && !memchr(sample.data, *tried, sample.size))
+            continue;
         if (!hr_csv_sample(&splitter, source, line, &rows, error))
             return false;
         size_t count = score(&rows);

@@ -122,8 +122,9 @@ static bool skip_title(const hr_rows *rows, const hr_read_options *options, size
         *index = full;
     else if (wordy && lone)
         return hr_fail(error,
-                       "line %" G_GUINT64_FORMAT " may be the header or a title; give --header yes "
-                       "if it is the header, or else --skip-lines",
+                       "line %" G_GUINT64_FORMAT " may be the header or a title; give --skip-lines "
+                       "if it is a title, --header yes if it is the header, or --delimiter if "
+                       "the rows below it should not be split",
                        hr_rows_at(rows, 0)->line);
     return true;
 }

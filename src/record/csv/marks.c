@@ -10,7 +10,7 @@ enum {
 
 static uint32_t *reserve(hr_bytes text, hr_buffer *room)
 {
-    return (uint32_t *)hr_buffer_reserve(room, (text.size + BLOCK) * sizeof(uint32_t));
+    return (uint32_t *)hr_buffer_reserve(room, (text.size + 2 * BLOCK) * sizeof(uint32_t));
 }
 
 static void mark_bytes(hr_bytes text, size_t from, char delimiter, uint32_t *out)
@@ -51,10 +51,10 @@ VECTOR static void mark_blocks(hr_bytes text, char delimiter, uint32_t *out)
         uint64_t bits = half_block(text.data + at, wanted) |
                         half_block(text.data + at + BLOCK / 2, wanted) << BLOCK / 2;
         uint32_t *next = out + _mm_popcnt_u64(bits);
-        /* Eight at a time, needed or not, so that the branch is easy to predict. */
+        /* Twelve at a time, needed or not, so that the branch is easy to predict. */
         do {
-#pragma GCC unroll 8
-            for (int i = 0; i < 8; i++, bits &= bits - 1)
+#pragma GCC unroll 12
+            for (int i = 0; i < 12; i++, bits &= bits - 1)
                 *out++ = at + (uint32_t)_tzcnt_u64(bits);
         } while (bits);
         out = next;
@@ -82,7 +82,7 @@ bool hr_csv_delimiter(const char *option, char *delimiter, hr_error *error)
     if (strlen(text) == 1 && !g_ascii_isalnum(*text) && !(*text & 0x80) && !strchr("\"\r\n", *text))
         return true;
     return hr_fail(error,
-                   "--delimiter is '%s'; it must be 'tab' or one ASCII character other than a "
+                   "the delimiter is '%s'; it must be 'tab' or one ASCII character other than a "
                    "letter, digit, quote or line end",
                    option);
 }

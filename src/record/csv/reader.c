@@ -123,27 +123,32 @@ static bool find_table(hr_table_layout *layout, const hr_read_options *options, 
     /* A spreadsheet quotes only what it must, and pyarrow, R and others every name. */
     layout->exported =
         index == 0 && first->text.data[0] == '"' && first->text.data[first->text.size - 1] == '"';
-    bool padded_title =
+    /* CRLF and a byte-order mark are no such sign: databases and libraries write them too. */
+    layout->from_spreadsheet =
         index > 0 && first->cell_count > 1 && hr_rows_at(&rows, 0)->cell_count == first->cell_count;
-    layout->from_spreadsheet = padded_title || hr_text_has_byte_order_mark(layout->source) ||
-                               memcmp(first->text.data + first->text.size, "\r\n", 2) == 0;
     splitter->keep_blank_rows = true;
     splitter->keyed = is_keyed(&rows, index + !layout->headless);
     splitter->guarded_width = options->quotes || layout->exported ? 0 : first->cell_count;
     return hr_table_layout_name(layout, &rows, first, error);
 }
 
+static bool find_layout(hr_table_layout *layout, const hr_read_options *options, hr_error *error)
+{
+    hr_csv_splitter *splitter = layout->splitter;
+    char *delimiter = &splitter->delimiter;
+    splitter->literal_quotes = g_strcmp0(options->quotes, "no") == 0;
+    return take_hint(layout, delimiter, error) &&
+           (!options->delimiter || hr_csv_delimiter(options->delimiter, delimiter, error)) &&
+           (*delimiter ||
+            hr_csv_find_delimiter(layout->source, layout->first_line, delimiter, error)) &&
+           find_table(layout, options, error);
+}
+
 void *hr_csv_open_reader(const hr_record_input *input, const hr_read_options *options,
                          char delimiter, hr_error *error)
 {
-    hr_csv_splitter *splitter = g_new0(hr_csv_splitter, 1);
-    g_auto(hr_table_layout) layout = {.splitter = splitter, split, free_splitter};
-    if (!hr_table_layout_start(&layout, input, options, error) ||
-        !take_hint(&layout, &delimiter, error) ||
-        (options->delimiter && !hr_csv_delimiter(options->delimiter, &delimiter, error)) ||
-        (!delimiter && !hr_csv_find_delimiter(layout.source, layout.first_line, &delimiter, error)))
-        return NULL;
-    splitter->delimiter = delimiter;
-    splitter->literal_quotes = g_strcmp0(options->quotes, "no") == 0;
-    return find_table(&layout, options, error) ? hr_table_open(&layout, options, error) : NULL;
+    hr_csv_splitter *splitter = g_new(hr_csv_splitter, 1);
+    *splitter = (hr_csv_splitter){delimiter};
+    hr_table_layout layout = {.splitter = splitter, find_layout, split, free_splitter};
+    return hr_table_open(layout, input, options, error);
 }

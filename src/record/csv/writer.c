@@ -1,6 +1,7 @@
 /* A block of rows is turned to text a column at a time, and then woven into lines. */
 #include "record/csv/csv.h"
 
+#include "record/csv/formula.h"
 #include "record/csv/marks.h"
 #include "record/json/encode.h"
 #include "record/text/digits.h"
@@ -9,7 +10,7 @@
 
 enum {
     BLOCK_CELLS = 8192,
-    BLOCK_ROWS = 512,
+    BLOCK_ROWS = 128,
     FLUSH_BYTES = 256 << 10,
 };
 
@@ -19,6 +20,8 @@ typedef struct csv_writer {
     char delimiter;
     hr_json_encoder **encoders; /* for the nested columns */
     size_t marker;              /* the column that shows a row of nulls is not a blank row */
+    bool keeps_formulas;
+    uint64_t *escaped_formulas;
 
     bool has_header;
 
@@ -49,19 +52,26 @@ static bool wants_quotes(hr_bytes text, const char *suspects)
            (unsigned char)text.data[text.size - 1] <= ' ' || has_any(text, suspects);
 }
 
-/* Turns the texts in `scratch`, which end at `rows.ends`, into cells. */
-static void quote(csv_writer *self, block rows, const char *suspects)
+/* Turns `texts`, which end at `rows.ends` and have padding after them, into cells. If `guarded`,
+ * none is left a formula. */
+static void quote(csv_writer *self, hr_bytes texts, block rows, const char *suspects, bool guarded)
 {
-    size_t size = self->scratch.size, count = rows.end - rows.first, from = 0;
-    const char *text = hr_buffer_reserve(&self->scratch, HR_TEXT_PADDING) - size;
-    const uint32_t *mark = hr_csv_marks((hr_bytes){text, size}, self->delimiter, &self->marks);
-    char *out = hr_buffer_reserve(&self->cells, 2 * (size + count) + HR_TEXT_PADDING);
+    size_t count = rows.end - rows.first, from = 0;
+    const char *text = texts.data;
+    const uint32_t *mark = hr_csv_marks(texts, self->delimiter, &self->marks);
+    char *out = hr_buffer_reserve(&self->cells, 2 * texts.size + 3 * count + HR_TEXT_PADDING);
+    const char *cells = self->cells.data;
     for (size_t i = 0; i < count; i++) {
         size_t end = rows.ends[i];
         bool quoted = *mark < end || (!hr_array_is_null(rows.array, rows.first + i) &&
                                       wants_quotes((hr_bytes){text + from, end - from}, suspects));
         *out = '"';
         out += quoted;
+        if (guarded && hr_is_formula((hr_bytes){text + from, end - from})) {
+            *out++ = '\'';
+            if (self->escaped_formulas)
+                ++*self->escaped_formulas;
+        }
         for (; *mark < end; mark++) {
             out = hr_copy_padded(out, text + from, *mark - from);
             from = *mark;
@@ -72,30 +82,54 @@ static void quote(csv_writer *self, block rows, const char *suspects)
         from = end;
         *out = '"';
         out += quoted;
-        rows.ends[i] = (size_t)(out - self->cells.data);
+        rows.ends[i] = (size_t)(out - cells);
     }
-    self->cells.size = (size_t)(out - self->cells.data);
+    self->cells.size = (size_t)(out - cells);
+}
+
+/* What is in `scratch`, until more is put there. */
+static hr_bytes take_scratch(csv_writer *self)
+{
+    hr_buffer_reserve(&self->scratch, HR_TEXT_PADDING);
+    hr_bytes texts = hr_buffer_bytes(&self->scratch);
     self->scratch.size = 0;
+    return texts;
+}
+
+/* They are read in place, if later strings can serve as padding. */
+static hr_bytes find_strings(csv_writer *self, block rows)
+{
+    const int32_t *offsets = rows.array->offsets, start = offsets[rows.first];
+    for (size_t row = rows.first; row < rows.end; row++)
+        *rows.ends++ = (size_t)(offsets[row + 1] - start);
+    hr_bytes texts = {hr_array_bytes(rows.array, rows.first).data,
+                      (size_t)(offsets[rows.end] - start)};
+    if (offsets[rows.array->length] - offsets[rows.end] >= HR_TEXT_PADDING)
+        return texts;
+    hr_put_raw(&self->scratch, texts.data, texts.size);
+    return take_scratch(self);
+}
+
+static hr_bytes encode_values(csv_writer *self, size_t column, block rows)
+{
+    const hr_field *field = &self->schema->children[column];
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (field->type == HR_FIELD_BINARY)
+            hr_scalar_append(&self->scratch, field, rows.array, row);
+        else if (!hr_array_is_null(rows.array, row))
+            hr_json_encode(self->encoders[column], &self->scratch, rows.array, row);
+        *rows.ends++ = self->scratch.size;
+    }
+    return take_scratch(self);
 }
 
 static void put_texts(csv_writer *self, size_t column, block rows)
 {
-    const hr_field *field = &self->schema->children[column];
-    const int32_t *offsets = rows.array->offsets;
-    if (field->type == HR_FIELD_STRING)
-        hr_put_raw(&self->scratch, hr_array_bytes(rows.array, rows.first).data,
-                   (size_t)(offsets[rows.end] - offsets[rows.first]));
-    for (size_t row = rows.first; row < rows.end; row++) {
-        if (field->type == HR_FIELD_BINARY)
-            hr_scalar_append(&self->scratch, field, rows.array, row);
-        else if (field->type > HR_FIELD_BINARY && !hr_array_is_null(rows.array, row))
-            hr_json_encode(self->encoders[column], &self->scratch, rows.array, row);
-        rows.ends[row - rows.first] = field->type == HR_FIELD_STRING
-                                          ? (size_t)(offsets[row + 1] - offsets[rows.first])
-                                          : self->scratch.size;
-    }
+    bool strings = self->schema->children[column].type == HR_FIELD_STRING;
+    hr_bytes texts = strings ? find_strings(self, rows) : encode_values(self, column, rows);
     /* With one column, nothing else shows a reader which delimiter is meant. */
-    quote(self, rows, self->schema->child_count == 1 ? HR_CSV_DELIMITERS : "");
+    quote(self, texts, rows, self->schema->child_count == 1 ? HR_CSV_DELIMITERS : "",
+          strings && !self->keeps_formulas);
 }
 
 static void put_scalars(csv_writer *self, const hr_field *field, block rows)
@@ -174,8 +208,8 @@ static void put_header(csv_writer *self, const hr_array *first_batch)
         hr_put_raw(&self->scratch, name, strlen(name));
         self->ends[i + 1] = self->scratch.size;
     }
-    quote(self, (block){&(hr_array){width}, 0, width, self->ends + 1},
-          quoted ? NULL : HR_CSV_DELIMITERS);
+    quote(self, take_scratch(self), (block){&(hr_array){width}, 0, width, self->ends + 1},
+          quoted ? NULL : HR_CSV_DELIMITERS, !self->keeps_formulas);
     weave(self, 1);
 }
 
@@ -213,20 +247,35 @@ bool hr_csv_write(void *writer, const hr_array *records, hr_error *error)
     return true;
 }
 
+static bool check_options(const hr_write_options *options, char *delimiter, hr_error *error)
+{
+    const char *formulas = options->formulas;
+    if (formulas && strcmp(formulas, "escape") != 0 && strcmp(formulas, "keep") != 0)
+        return hr_fail(error, "formulas is '%s'; it must be 'escape' or 'keep'", formulas);
+    if (options->delimiter && !hr_csv_delimiter(options->delimiter, delimiter, error))
+        return false;
+    return !strchr("+-.:'", *delimiter) ||
+           hr_fail(error,
+                   "the delimiter %c occurs in numbers, times or escaped formulas; choose another",
+                   *delimiter);
+}
+
 void *hr_csv_open_writer(const hr_field *schema, const hr_record_output *output,
                          const hr_write_options *options, char delimiter, hr_error *error)
 {
-    if (options->delimiter && !hr_csv_delimiter(options->delimiter, &delimiter, error))
+    if (!check_options(options, &delimiter, error))
         return NULL;
-    if (strchr("+-.:", delimiter)) {
-        hr_fail(error, "--delimiter '%c' occurs in numbers and times; choose another", delimiter);
-        return NULL;
-    }
     size_t width = schema->child_count;
     csv_writer *self = g_new(csv_writer, 1);
-    *self = (csv_writer){schema,          output,
-                         delimiter,       g_new0(hr_json_encoder *, width),
-                         .marker = width, .ends = g_new0(size_t, MAX(width, BLOCK_CELLS) + 1)};
+    *self = (csv_writer){schema,
+                         output,
+                         delimiter,
+                         g_new0(hr_json_encoder *, width),
+                         .marker = width,
+                         .keeps_formulas = g_strcmp0(options->formulas, "keep") == 0,
+                         .escaped_formulas = options->escaped_formulas,
+                         .ends = g_new(size_t, MAX(width, BLOCK_CELLS) + 1)};
+    self->ends[0] = 0;
     for (size_t i = 0; i < width; i++) {
         const hr_field *field = &schema->children[i];
         if (field->type >= HR_FIELD_LIST)

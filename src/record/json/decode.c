@@ -27,6 +27,8 @@ struct hr_json_decoder {
     bool inferred, wants_wider;
     size_t null_bytes;
     hr_buffer key_slots;
+    hr_buffer text; /* for `own` */
+    hr_json_scanner own;
 };
 
 static hr_json_kind kind_of_field(const hr_field *field)
@@ -106,17 +108,25 @@ void hr_json_decoder_free(hr_json_decoder *decoder)
 {
     clear(&decoder->root);
     hr_buffer_clear(&decoder->key_slots);
+    hr_buffer_clear(&decoder->text);
+    hr_buffer_clear(&decoder->own.unescaped);
     g_free(decoder);
+}
+
+static bool is_record(const column *target)
+{
+    const char *name = target->builder->field->name;
+    return !target->parent && (!name || !*name);
 }
 
 /* As in `order.items[].price`. The caller frees it. */
 static char *path_of(const column *target)
 {
     const column *parent = target->parent;
-    if (!parent)
+    if (is_record(target))
         return g_strdup("the record");
     g_autofree char *name = hr_json_excerpt(hr_bytes_of(target->builder->field->name));
-    if (!parent->parent)
+    if (!parent || (is_record(parent) && parent->by_name))
         return g_steal_pointer(&name);
     g_autofree char *above = path_of(parent);
     return parent->by_name ? g_strconcat(above, ".", name, NULL) : g_strconcat(above, "[]", NULL);
@@ -369,7 +379,19 @@ bool hr_json_decode(hr_json_decoder *decoder, hr_json_scanner *scanner)
 {
     decoder->null_bytes = 0;
     decoder->wants_wider = false;
-    return decode_struct(decoder, &decoder->root, scanner);
+    return decode_value(decoder, &decoder->root, scanner);
+}
+
+const char *hr_json_decode_text(hr_json_decoder *decoder, hr_bytes text)
+{
+    hr_json_scanner *scanner = &decoder->own;
+    size_t length = decoder->root.builder->length;
+    hr_json_begin(scanner, text, hr_buffer_reserve(&decoder->text, text.size + HR_JSON_BLOCK));
+    if (hr_json_decode(decoder, scanner) &&
+        (hr_json_at_end(scanner) || hr_json_expected(scanner, "the end of the value")))
+        return NULL;
+    hr_builder_truncate(decoder->root.builder, length);
+    return scanner->error.message;
 }
 
 size_t hr_json_null_bytes(const hr_json_decoder *decoder)

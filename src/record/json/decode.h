@@ -1,4 +1,4 @@
-/* Parses objects straight into the builders of a schema. */
+/* Parses values straight into a builder of any type. */
 #pragma once
 
 #include "record/json/shape.h"
@@ -11,9 +11,14 @@ typedef struct hr_json_decoder hr_json_decoder;
 hr_json_decoder *hr_json_decoder_new(hr_builder *builder, const hr_json_shape *shape);
 void hr_json_decoder_free(hr_json_decoder *decoder);
 
-/* Adds the object at `scanner` as a row. A failure may leave part of one. */
+/* Adds the value at `scanner` as a row. A failure may leave part of one. */
 bool hr_json_decode(hr_json_decoder *decoder, hr_json_scanner *scanner);
+/* Adds the one value that is all of `text`, and returns NULL. Or adds nothing and returns why,
+ * which lasts until the next call. */
+const char *hr_json_decode_text(hr_json_decoder *decoder, hr_bytes text);
 /* About how much memory the last row's nulls take, which the size of its text does not bound. */
 size_t hr_json_null_bytes(const hr_json_decoder *decoder);
 /* Whether the last row failed in a way that inferring again could cure. */
 bool hr_json_wants_wider(const hr_json_decoder *decoder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_json_decoder, hr_json_decoder_free)

@@ -1,6 +1,5 @@
 #include "record/json/encode.h"
 
-#include "record/json/plain.h"
 #include "record/text/digits.h"
 #include "record/text/scalar.h"
 
@@ -16,56 +15,6 @@ static inline void put_char(hr_buffer *out, char c)
 {
     *hr_buffer_reserve(out, 1) = c;
     out->size++;
-}
-
-static char *put_escape(char *out, unsigned char byte)
-{
-    static const char letters['\\' + 1] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
-                                           ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
-    *out++ = '\\';
-    if (letters[byte]) {
-        *out++ = letters[byte];
-        return out;
-    }
-    out = mempcpy(out, "u00", 3);
-    *out++ = (char)('0' + byte / 16);
-    *out++ = "0123456789abcdef"[byte % 16];
-    return out;
-}
-
-/* Copies whole blocks, and keeps the plain part of each. Memory can be read up to `readable`. */
-static inline void put_string(hr_buffer *out, hr_bytes text, const char *readable)
-{
-    const char *at = text.data, *end = at + text.size;
-    char *to = hr_buffer_reserve(out, text.size + 2 * HR_JSON_BLOCK);
-    *to++ = '"';
-    while (at < end) {
-        size_t left = (size_t)(end - at), plain;
-        if (G_LIKELY(readable - at >= HR_JSON_BLOCK)) {
-            plain = hr_json_plain_bytes(at, false);
-            memcpy(to, at, HR_JSON_BLOCK);
-        } else {
-            memset(mempcpy(to, at, left), 0, HR_JSON_BLOCK - left);
-            plain = hr_json_plain_bytes(to, false);
-        }
-        if (plain >= left) {
-            to += left;
-            break;
-        }
-        at += plain;
-        to += plain;
-        if (plain < HR_JSON_BLOCK) {
-            out->size = (size_t)(put_escape(to, (unsigned char)*at++) - out->data);
-            to = hr_buffer_reserve(out, left + 2 * HR_JSON_BLOCK);
-        }
-    }
-    *to++ = '"';
-    out->size = (size_t)(to - out->data);
-}
-
-void hr_json_encode_string(hr_buffer *out, hr_bytes text)
-{
-    put_string(out, text, text.data + text.size);
 }
 
 static inline void put_label(hr_buffer *out, const hr_buffer *label)
@@ -103,8 +52,8 @@ G_ALWAYS_INLINE static inline void put_value(const hr_json_encoder *encoder, hr_
     if (hr_array_is_null(array, row)) {
         hr_put_raw(out, "null", 4);
     } else if (field->type == HR_FIELD_STRING) {
-        put_string(out, hr_array_bytes(array, row),
-                   (const char *)array->values + array->offsets[array->length]);
+        hr_json_put_string(out, hr_array_bytes(array, row),
+                           (const char *)array->values + array->offsets[array->length]);
     } else if (field->type >= HR_FIELD_LIST) {
         put_nested(encoder, out, array, row);
     } else if (field->type <= HR_FIELD_DECIMAL && is_finite(field, array, row)) {

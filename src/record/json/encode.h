@@ -2,7 +2,7 @@
  * base64), NaN, an infinity, and a map's key. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/json_string.h"
 
 #include <headrace/record.h>
 
@@ -14,8 +14,5 @@ void hr_json_encoder_free(hr_json_encoder *encoder);
 /* Appends a row, which may be null, of an array of the encoder's field. */
 void hr_json_encode(const hr_json_encoder *encoder, hr_buffer *out, const hr_array *array,
                     size_t row);
-
-/* Appends UTF-8 text, quoted and escaped. */
-void hr_json_encode_string(hr_buffer *out, hr_bytes text);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_json_encoder, hr_json_encoder_free)

@@ -3,12 +3,10 @@
 #include "base/arena.h"
 #include "record/json/decode.h"
 #include "record/json/source.h"
+#include "record/text/advice.h"
+#include "record/text/source.h"
 
 #include <inttypes.h>
-
-enum {
-    SAMPLE_BYTES = 1 << 20 /* of good records, from which the first schema is inferred */
-};
 
 typedef struct json_reader {
     const hr_record_input *input;
@@ -97,8 +95,9 @@ static json_reader *open_reader(const hr_record_input *input, const hr_read_opti
     json_reader *reader = g_new(json_reader, 1);
     *reader = (json_reader){input, options, by_line, .schemas = hr_arena_new(NULL)};
     if (options->schema ? start(reader, options->schema, NULL, error)
-                        : infer_and_start(reader, SAMPLE_BYTES, error))
+                        : infer_and_start(reader, hr_text_sample_bytes(input), error))
         return reader;
+    hr_name_options(options, error);
     hr_json_close_reader(reader);
     return NULL;
 }
@@ -146,9 +145,9 @@ static hr_read_result widen(json_reader *reader, hr_error *error)
     return HR_READ_FAILED;
 }
 
-hr_read_result hr_json_read(void *state, hr_arena *arena, hr_array *records, hr_error *error)
+static hr_read_result read_batch(json_reader *reader, hr_arena *arena, hr_array *records,
+                                 hr_error *error)
 {
-    json_reader *reader = state;
     const hr_read_options *options = reader->options;
     const hr_json_parser parser = {add_row, drop_row, reader};
     reader->rows = 0;
@@ -166,14 +165,23 @@ hr_read_result hr_json_read(void *state, hr_arena *arena, hr_array *records, hr_
         } else if (step == HR_JSON_FAILED || !options->bad_row) {
             return HR_READ_FAILED;
         } else {
-            options->bad_row(options->owner, &(hr_bad_row){hr_json_record_line(reader->source),
-                                                           text, error->message});
+            hr_report_bad_row(
+                options, (hr_bad_row){hr_json_record_line(reader->source), text, error->message});
         }
     }
     if (reader->rows == 0)
         return HR_READ_END;
     *records = hr_builder_finish(reader->builder, arena);
     return HR_READ_RECORDS;
+}
+
+hr_read_result hr_json_read(void *state, hr_arena *arena, hr_array *records, hr_error *error)
+{
+    json_reader *reader = state;
+    hr_read_result result = read_batch(reader, arena, records, error);
+    if (result == HR_READ_FAILED)
+        hr_name_options(reader->options, error);
+    return result;
 }
 
 void hr_json_close_reader(void *state)

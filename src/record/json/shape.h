@@ -1,7 +1,7 @@
 /* Inference: what the values at each place in the records have in common. */
 #pragma once
 
-#include "record/json/scan.h"
+#include "base/json_scan.h"
 #include "record/text/infer.h"
 
 typedef enum hr_json_kind {

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum {
-    READ_BYTES = 256 << 10,
+    READ_BYTES = 64 << 10,
     /* A token that the window cut is found faulty no further than this from the cut. */
     LONGEST_CUT_TOKEN = 16,
 };
@@ -19,12 +19,21 @@ typedef enum expectation {
     ITEM_OR_CLOSER,
     ITEM,
     SEPARATOR,
+    MEMBER, /* of a wrapper: an object on the way to the records */
+    MEMBER_SEPARATOR,
 } expectation;
+
+typedef struct position {
+    expectation expecting;
+    size_t depth; /* in wrappers */
+    bool found;   /* the outermost has shown its records */
+} position;
 
 struct hr_json_source {
     hr_text_source *text;
     bool by_line, exhausted;
-    expectation expecting;
+    char **path; /* the keys that lead to the records, or NULL */
+    position now;
     hr_buffer window; /* a copy of the text, since the scanner needs a NUL put after it */
     hr_json_scanner scanner;
     hr_bytes record;
@@ -91,7 +100,7 @@ static bool refill(hr_json_source *source, hr_error *error)
     if (kept >= HR_MAX_PIECE_BYTES) {
         hr_fail(&scanner->error, "a record is larger than %d MiB; %s", HR_MAX_PIECE_BYTES >> 20,
                 source->by_line ? "if the file is one array, read it as json"
-                                : "if it wraps an array of records, take the array out");
+                                : "if it wraps an array of records, name its key with --records");
         return report(source, scanner->at, error);
     }
     count_to(source, scanner->at);
@@ -112,6 +121,10 @@ hr_json_source *hr_json_source_new(const hr_record_input *input, const hr_read_o
         return NULL;
     g_autoptr(hr_json_source) source = g_new(hr_json_source, 1);
     *source = (hr_json_source){text, .by_line = by_line, .counted_place = {1, 1}};
+    if (options->records && *options->records) {
+        source->path = g_strsplit(options->records, ".", -1);
+        source->by_line = false;
+    }
     source->counted = hr_buffer_reserve(&source->window, HR_JSON_BLOCK);
     source->scanner.at = source->scanner.end = source->counted;
     return refill(source, error) ? g_steal_pointer(&source) : NULL;
@@ -124,6 +137,7 @@ void hr_json_source_free(hr_json_source *source)
     hr_text_source_close(source->text);
     hr_buffer_clear(&source->window);
     hr_buffer_clear(&source->scanner.unescaped);
+    g_strfreev(source->path);
     g_free(source);
 }
 
@@ -150,28 +164,95 @@ static bool find_token(hr_json_source *source, hr_error *error)
     }
 }
 
-/* Passes the brackets and commas between records. */
+static bool enter_wrapper(hr_json_scanner *scanner, position *now)
+{
+    if (!hr_json_take(scanner, '{'))
+        return hr_json_expected(scanner, "an object, since --records names a key in it");
+    now->depth++;
+    now->expecting = hr_json_peek(scanner) == '}' ? MEMBER_SEPARATOR : MEMBER;
+    return true;
+}
+
+static bool pass_member(char **path, hr_json_scanner *scanner, position *now)
+{
+    hr_bytes key;
+    if (!hr_json_key(scanner, &key))
+        return false;
+    now->expecting = MEMBER_SEPARATOR;
+    if (!hr_bytes_equal(key, hr_bytes_of(path[now->depth - 1])))
+        return hr_json_skip(scanner);
+    if (path[now->depth])
+        return enter_wrapper(scanner, now);
+    now->found = true;
+    now->expecting = ITEM_OR_CLOSER;
+    return hr_json_take(scanner, '[') ||
+           hr_json_expected(scanner, "the array that --records names");
+}
+
+static bool pass_member_separator(hr_json_scanner *scanner, position *now)
+{
+    bool more;
+    if (!hr_json_separator(scanner, '}', &more))
+        return false;
+    now->depth -= !more;
+    now->expecting = more ? MEMBER : now->depth ? MEMBER_SEPARATOR : ANYTHING;
+    return now->depth || now->found ||
+           hr_fail(&scanner->error, "the object ends without the key that --records names");
+}
+
+/* Takes one step through what is not a record. */
+static bool pass_frame(hr_json_source *source, position *now)
+{
+    hr_json_scanner *scanner = &source->scanner;
+    if (now->expecting == MEMBER)
+        return pass_member(source->path, scanner, now);
+    if (now->expecting == MEMBER_SEPARATOR)
+        return pass_member_separator(scanner, now);
+    if (now->expecting == ANYTHING && source->path) {
+        now->found = false;
+        return enter_wrapper(scanner, now);
+    }
+    if (now->expecting == ANYTHING) {
+        now->expecting = ITEM_OR_CLOSER;
+        return hr_json_take(scanner, '[');
+    }
+    bool more, passed = hr_json_separator(scanner, ']', &more);
+    now->expecting = more ? ITEM : now->depth ? MEMBER_SEPARATOR : ANYTHING;
+    return passed;
+}
+
+static bool is_at_record(const hr_json_source *source)
+{
+    char next = *source->scanner.at;
+    if (source->now.expecting == ANYTHING)
+        return source->by_line || (!source->path && next != '[');
+    return source->now.expecting == ITEM ||
+           (source->now.expecting == ITEM_OR_CLOSER && next != ']');
+}
+
 static hr_json_step find_record(hr_json_source *source, hr_error *error)
 {
     hr_json_scanner *scanner = &source->scanner;
+    position *now = &source->now;
     while (find_token(source, error)) {
-        expectation expecting = source->expecting;
-        if (expecting == ANYTHING && scanner->at == scanner->end)
+        if (now->expecting == ANYTHING && scanner->at == scanner->end)
             return HR_JSON_END;
-        if (expecting == SEPARATOR) {
-            bool more;
-            if (!hr_json_separator(scanner, ']', &more)) {
-                report(source, scanner->at, error);
-                break;
-            }
-            source->expecting = more ? ITEM : ANYTHING;
-        } else if (expecting == ITEM_OR_CLOSER && hr_json_take(scanner, ']')) {
-            source->expecting = ANYTHING;
-        } else if (expecting == ANYTHING && !source->by_line && hr_json_take(scanner, '[')) {
-            source->expecting = ITEM_OR_CLOSER;
-        } else {
-            source->expecting = expecting == ANYTHING ? ANYTHING : SEPARATOR;
+        if (is_at_record(source)) {
+            now->expecting = now->expecting == ANYTHING ? ANYTHING : SEPARATOR;
             return HR_JSON_RECORD;
+        }
+        const char *start = scanner->at;
+        position next = *now;
+        bool passed = pass_frame(source, &next);
+        if (may_be_cut(source)) {
+            scanner->at = start;
+            if (!refill(source, error))
+                break;
+        } else if (passed) {
+            *now = next;
+        } else {
+            report(source, start, error);
+            break;
         }
     }
     return HR_JSON_FAILED;
@@ -180,10 +261,8 @@ static hr_json_step find_record(hr_json_source *source, hr_error *error)
 static bool ends_well(hr_json_source *source)
 {
     hr_json_scanner *scanner = &source->scanner;
-    if (!source->by_line)
-        return true;
-    hr_json_peek(scanner);
-    return scanner->at == scanner->end || hr_json_expected(scanner, "the end of the line");
+    return !source->by_line || hr_json_at_end(scanner) ||
+           hr_json_expected(scanner, "the end of the line");
 }
 
 /* A fault of syntax is reported ahead of a refusal, which it may have caused. */

@@ -1,8 +1,8 @@
 /* Finds the records in JSON text, through a window that need hold only one of them. */
 #pragma once
 
+#include "base/json_scan.h"
 #include "record/format.h"
-#include "record/json/scan.h"
 
 typedef struct hr_json_source hr_json_source;
 
@@ -23,7 +23,8 @@ typedef struct hr_json_parser {
 } hr_json_parser;
 
 /* With `by_line`, each line that is not blank is a record. Without, records follow each other,
- * bare or in arrays. */
+ * bare or in arrays. The option `records` overrides both: they are in an array within each object.
+ */
 hr_json_source *hr_json_source_new(const hr_record_input *input, const hr_read_options *options,
                                    bool by_line, hr_error *error);
 void hr_json_source_free(hr_json_source *source);

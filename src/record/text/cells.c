@@ -36,13 +36,18 @@ static bool respell(const hr_text_column *column, hr_bytes cell, hr_respelled *s
     }
     if (spelled->ungrouped && !column->grouping)
         return false;
-    return !spelled->short_year || column->short_years || !makes_sense(spelled);
+    return !spelled->short_year || column->short_years || spelled->year_last ||
+           !makes_sense(spelled);
 }
 
 static bool add_cell(const hr_text_column *column, hr_builder *builder, hr_bytes cell)
 {
     const hr_field *field = builder->field;
-    bool is_text = field->type >= HR_FIELD_STRING;
+    if (column->decoder && hr_trim_blanks(cell).size)
+        return !hr_json_decode_text(column->decoder, cell);
+    if (column->decoder)
+        cell.data = NULL;
+    bool is_text = field->type >= HR_FIELD_STRING && !column->decoder;
     bool plain = column->reading != HR_COMMA_OR_DAY_FIRST || field->type > HR_FIELD_DECIMAL;
     if (cell.data && plain && parse(column, builder, cell))
         return true;
@@ -90,14 +95,13 @@ static size_t add_strings(hr_builder *builder, const hr_bytes *const *rows, size
                           size_t index)
 {
     int32_t *ends = (int32_t *)hr_buffer_reserve(&builder->offsets, count * sizeof *ends);
-    size_t row = 0;
-    for (; row < count && rows[row][index].data; row++) {
-        hr_bytes cell = rows[row][index];
-        char *out = hr_buffer_reserve(&builder->values, cell.size + HR_TEXT_PADDING);
-        hr_copy_padded(out, cell.data, cell.size);
-        builder->values.size += cell.size;
-        ends[row] = (int32_t)builder->values.size;
-    }
+    size_t row = 0, size = builder->values.size;
+    for (; row < count && rows[row][index].data; row++)
+        ends[row] = (int32_t)(size += rows[row][index].size);
+    char *out = hr_buffer_reserve(&builder->values, size - builder->values.size + HR_TEXT_PADDING);
+    for (size_t i = 0; i < row; i++)
+        out = hr_copy_padded(out, rows[i][index].data, rows[i][index].size);
+    builder->values.size = size;
     builder->offsets.size += row * sizeof *ends;
     builder->length += row;
     return row;
@@ -133,7 +137,10 @@ char *hr_cell_problem(const hr_text_column *column, const hr_field *field, hr_by
                            field->name);
     g_autofree char *type = hr_field_describe(field);
     hr_respelled spelled;
-    if (!column->given || field->type >= HR_FIELD_STRING || respell(column, cell, &spelled))
+    if (column->decoder)
+        g_string_append_printf(out, "is not JSON of the type %s: %s", type,
+                               hr_json_decode_text(column->decoder, cell));
+    else if (!column->given || field->type >= HR_FIELD_STRING || respell(column, cell, &spelled))
         g_string_append_printf(out, "does not fit the type %s", type);
     else if (field->type <= HR_FIELD_DECIMAL)
         g_string_append(out, "can be read in two ways; give --decimal , or --decimal .");

@@ -10,7 +10,9 @@ enum {
 typedef struct columns {
     char *headings[MOST_HEADING_LINES]; /* the titles and the header */
     size_t heading_count;
-    size_t width;     /* 0 if lines may have any number of words */
+    bool ruled;             /* a title is, and its rules may grow with the columns */
+    const hr_field *schema; /* if the text starts with data: it tells a later header */
+    size_t width;           /* 0 if lines may have any number of words */
     size_t last_from; /* the last column, which alone may hold blanks, starts no further left */
 } columns;
 
@@ -39,12 +41,50 @@ static bool same_words(hr_bytes a, hr_bytes b)
     }
 }
 
+/* As in `procs -----memory----- ---swap--`. */
+static bool is_ruled_title(hr_bytes line)
+{
+    for (size_t at = 0; at < line.size; at++)
+        if (g_ascii_isdigit(line.data[at]))
+            return false;
+    hr_bytes word;
+    while ((word = take_word(&line)).size)
+        for (size_t at = 2; at < word.size; at++)
+            if (word.data[at - 2] == '-' && word.data[at - 1] == '-' &&
+                g_ascii_isalpha(word.data[at]) && word.data[word.size - 1] == '-')
+                return true;
+    return false;
+}
+
+static bool names_all_fields(hr_bytes line, const hr_field *schema)
+{
+    for (size_t i = 0; i < schema->child_count; i++) {
+        hr_bytes word = take_word(&line);
+        const char *name = schema->children[i].name;
+        if (word.size != strlen(name) || g_ascii_strncasecmp(word.data, name, word.size) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A line with no digits may be a row too, but not where numbers are expected. */
+static bool is_heading(hr_bytes line, const hr_field *schema)
+{
+    bool has_numbers = false;
+    for (size_t i = 0; i < schema->child_count; i++)
+        has_numbers |= schema->children[i].type >= HR_FIELD_INT8 &&
+                       schema->children[i].type <= HR_FIELD_DECIMAL;
+    return names_all_fields(line, schema) || (has_numbers && is_ruled_title(line));
+}
+
 static const char *split_line(void *owner, hr_bytes line, hr_buffer *cells)
 {
     const columns *self = owner;
     for (size_t i = 0; i < self->heading_count; i++)
         if (same_words(line, hr_bytes_of(self->headings[i])))
             return NULL;
+    if (self->schema ? is_heading(line, self->schema) : self->ruled && is_ruled_title(line))
+        return NULL;
     hr_bytes rest = line, word;
     size_t count = 0;
     while ((word = take_word(&rest)).size) {
@@ -88,14 +128,15 @@ static bool has_value(const hr_rows *rows, size_t index)
 }
 
 /* The header is the line above the first that has a number or a date, if it has more words than
- * the first line of all. */
+ * the first line of all, or that is plainly a title. */
 static size_t find_header(const hr_rows *rows)
 {
     size_t header = 0;
     for (size_t i = 0; i < MIN(hr_rows_count(rows), MOST_HEADING_LINES); i++) {
         if (has_value(rows, i))
             break;
-        if (hr_rows_at(rows, i)->cell_count > hr_rows_at(rows, header)->cell_count &&
+        const hr_row *best = hr_rows_at(rows, header);
+        if ((hr_rows_at(rows, i)->cell_count > best->cell_count || is_ruled_title(best->text)) &&
             (i + 1 == hr_rows_count(rows) || has_value(rows, i + 1)))
             header = i;
     }
@@ -128,7 +169,10 @@ static bool find_table(hr_table_layout *layout, const hr_read_options *options, 
     layout->headless = g_strcmp0(options->header, "no") == 0;
     size_t index = layout->headless ? 0 : find_header(&rows);
     hr_row *header = hr_rows_at(&rows, index);
-    if (!options->header && has_value(&rows, index))
+    if (!options->header && options->schema)
+        layout->headless =
+            has_value(&rows, index) || (hr_rows_count(&rows) == 1 && is_ruled_title(header->text));
+    if (!options->header && !layout->headless && has_value(&rows, index))
         return hr_fail(error,
                        "line %" G_GUINT64_FORMAT " looks like data, not the names of columns; give "
                        "--skip-lines if it is a title, or else --header no or --header yes",
@@ -139,11 +183,13 @@ static bool find_table(hr_table_layout *layout, const hr_read_options *options, 
         join_last_words(&rows, header);
         for (; self->heading_count <= index; self->heading_count++) {
             hr_bytes text = hr_rows_at(&rows, self->heading_count)->text;
+            self->ruled |= is_ruled_title(text);
             self->headings[self->heading_count] = g_strndup(text.data, text.size);
         }
     }
-    self->width = header->cell_count;
-    if (self->width > 1)
+    self->schema = layout->headless ? options->schema : NULL;
+    self->width = self->schema ? self->schema->child_count : header->cell_count;
+    if (self->width > 1 && self->width <= header->cell_count)
         self->last_from =
             (size_t)(names[self->width - 2].data - header->text.data) + names[self->width - 2].size;
     return hr_table_layout_name(layout, &rows, header, error);
@@ -152,11 +198,8 @@ static bool find_table(hr_table_layout *layout, const hr_read_options *options, 
 static void *open_reader(const hr_record_input *input, const hr_read_options *options,
                          hr_error *error)
 {
-    g_auto(hr_table_layout) layout = {.splitter = g_new0(columns, 1), split, free_splitter};
-    return hr_table_layout_start(&layout, input, options, error) &&
-                   find_table(&layout, options, error)
-               ? hr_table_open(&layout, options, error)
-               : NULL;
+    hr_table_layout layout = {.splitter = g_new0(columns, 1), find_table, split, free_splitter};
+    return hr_table_open(layout, input, options, error);
 }
 
 const hr_record_format hr_columns_format = {

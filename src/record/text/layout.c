@@ -42,6 +42,12 @@ bool hr_table_layout_name(hr_table_layout *layout, const hr_rows *rows, const hr
         hr_bytes name = hr_trim_blanks(hr_row_cells(rows, row)[i]);
         if (layout->headless || !name.data)
             name = hr_bytes_of("");
+        if (memchr(name.data, '\0', name.size))
+            return hr_fail(error,
+                           "line %" G_GUINT64_FORMAT
+                           ": the header has a zero byte; remove it, or if "
+                           "the text is not UTF-8 name its encoding with --charset",
+                           row->line);
         if (!g_utf8_validate_len(name.data, name.size, NULL))
             return hr_fail(error,
                            "line %" G_GUINT64_FORMAT ": the header is not UTF-8 text; name its "

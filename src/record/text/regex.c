@@ -4,8 +4,15 @@
 #include "record/text/lines.h"
 #include "record/text/table.h"
 
+#include <pthread.h>
+
+enum {
+    MOST_KEPT_PATTERNS = 256
+};
+
 typedef struct matcher {
     hr_regex *regex;
+    bool shared;
     size_t groups[HR_REGEX_MAX_GROUPS], count;
     hr_arena *scratch; /* during a split */
 } matcher;
@@ -33,23 +40,42 @@ static bool split(void *splitter, hr_text_source *source, hr_rows *rows, bool *e
 
 static void free_splitter(void *splitter)
 {
-    hr_regex_free(((matcher *)splitter)->regex);
-    g_free(splitter);
+    matcher *self = splitter;
+    if (!self->shared)
+        hr_regex_free(self->regex);
+    g_free(self);
 }
 
-static bool compile(matcher *self, const char *pattern, GPtrArray *names, hr_error *error)
+/* A flow opens a reader for each FlowFile, so the first patterns stay compiled for good. */
+static bool compile(matcher *self, const char *pattern, hr_error *error)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static GHashTable *kept;
+    pthread_mutex_lock(&lock);
+    if (!kept)
+        kept = g_hash_table_new(g_str_hash, g_str_equal);
+    self->shared = (self->regex = g_hash_table_lookup(kept, pattern));
+    if (!self->regex && (self->regex = hr_regex_compile(pattern, false, error)) &&
+        g_hash_table_size(kept) < MOST_KEPT_PATTERNS)
+        self->shared = g_hash_table_insert(kept, g_strdup(pattern), self->regex);
+    pthread_mutex_unlock(&lock);
+    return self->regex;
+}
+
+static bool find_groups(hr_table_layout *layout, const hr_read_options *options, hr_error *error)
+{
+    matcher *self = layout->splitter;
+    layout->first_line += g_strcmp0(options->header, "yes") == 0;
     static const char advice[] = "name a group for each column, as in (?<level>\\w+)";
-    if (!pattern)
+    if (!options->pattern)
         return hr_fail(error, "the regex format needs --pattern; %s", advice);
-    self->regex = hr_regex_compile(pattern, false, error);
-    if (!self->regex)
+    if (!compile(self, options->pattern, error))
         return false;
     for (size_t group = 1; group <= hr_regex_group_count(self->regex); group++) {
         const char *name = hr_regex_group_name(self->regex, group);
         if (name) {
             self->groups[self->count++] = group;
-            g_ptr_array_add(names, g_strdup(name));
+            g_ptr_array_add(layout->names, g_strdup(name));
         }
     }
     return self->count || hr_fail(error, "--pattern has no named group; %s", advice);
@@ -58,12 +84,8 @@ static bool compile(matcher *self, const char *pattern, GPtrArray *names, hr_err
 static void *open_reader(const hr_record_input *input, const hr_read_options *options,
                          hr_error *error)
 {
-    g_auto(hr_table_layout) layout = {.splitter = g_new0(matcher, 1), split, free_splitter};
-    if (!hr_table_layout_start(&layout, input, options, error) ||
-        !compile(layout.splitter, options->pattern, layout.names, error))
-        return NULL;
-    layout.first_line += g_strcmp0(options->header, "yes") == 0;
-    return hr_table_open(&layout, options, error);
+    hr_table_layout layout = {.splitter = g_new0(matcher, 1), find_groups, split, free_splitter};
+    return hr_table_open(layout, input, options, error);
 }
 
 const hr_record_format hr_regex_format = {

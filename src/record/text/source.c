@@ -4,7 +4,7 @@
 #include <iconv.h>
 
 enum {
-    READ_BYTES = 128 << 10,
+    READ_BYTES = 64 << 10,
     MOST_GROWTH = 12, /* bytes of UTF-8 for one byte of any charset */
 };
 
@@ -16,6 +16,7 @@ struct hr_text_source {
     hr_buffer raw;  /* for the converter */
     hr_buffer text; /* padding, text that was passed, and from `start` text to come */
     size_t start;
+    bool has_start; /* no text has been dropped */
     uint64_t line;
 };
 
@@ -26,6 +27,7 @@ static void restart(hr_text_source *source)
     memset(hr_buffer_reserve(&source->text, 2 * HR_TEXT_PADDING), 0, 2 * HR_TEXT_PADDING);
     source->start = source->text.size = HR_TEXT_PADDING;
     source->line = 1;
+    source->has_start = true;
     if (source->charset)
         iconv(source->converter, NULL, NULL, NULL, NULL);
 }
@@ -74,11 +76,6 @@ hr_text_source *hr_text_source_open(const hr_record_input *input, const char *ch
     return g_steal_pointer(&source);
 }
 
-bool hr_text_has_byte_order_mark(const hr_text_source *source)
-{
-    return source->first_byte > 0;
-}
-
 void hr_text_source_close(hr_text_source *source)
 {
     if (!source)
@@ -114,6 +111,7 @@ static bool fill(hr_text_source *source, size_t wanted, hr_error *error)
     hr_buffer *text = &source->text;
     memmove(text->data + HR_TEXT_PADDING, text->data + source->start, text->size - source->start);
     text->size -= source->start - HR_TEXT_PADDING;
+    source->has_start &= source->start == HR_TEXT_PADDING;
     source->start = HR_TEXT_PADDING;
     while (text->size - source->start < wanted && source->next_byte < input->size) {
         size_t size = MIN(input->size - source->next_byte, READ_BYTES);
@@ -173,7 +171,12 @@ uint64_t hr_text_line(const hr_text_source *source)
 
 bool hr_text_seek_line(hr_text_source *source, uint64_t line, hr_error *error)
 {
-    restart(source);
+    if (source->has_start) {
+        source->start = HR_TEXT_PADDING;
+        source->line = 1;
+    } else {
+        restart(source);
+    }
     while (source->line < line) {
         hr_bytes text;
         if (!hr_text_peek_lines(source, &text, error))

@@ -14,12 +14,18 @@ enum {
 
 typedef struct hr_text_source hr_text_source;
 
+/* How much to infer the first schema from. The sample is parsed twice, and a late value that does
+ * not fit it costs a second pass, so it grows with the input. */
+static inline uint64_t hr_text_sample_bytes(const hr_record_input *input)
+{
+    return CLAMP(input->size / 32, HR_TEXT_CHUNK_BYTES, 1 << 20);
+}
+
 /* A byte-order mark decides the encoding, or else `charset`; NULL is UTF-8, which is not checked.
  * Returns NULL with `error` set. */
 hr_text_source *hr_text_source_open(const hr_record_input *input, const char *charset,
                                     hr_error *error);
 void hr_text_source_close(hr_text_source *source);
-bool hr_text_has_byte_order_mark(const hr_text_source *source);
 
 /* Shows the next `size` bytes, or fewer if the input ends. They last until the next peek. */
 bool hr_text_peek(hr_text_source *source, size_t size, hr_bytes *text, hr_error *error);

@@ -6,7 +6,7 @@
 
 enum {
     LONGEST_SPELLING = 64,
-    FIRST_SHORT_YEAR = 1969, /* as in POSIX */
+    FIRST_SHORT_YEAR = 1950, /* as in Excel on current Windows */
 };
 
 typedef struct cursor {
@@ -92,7 +92,8 @@ static bool take_part(cursor *text, part *taken)
     size_t size = 0;
     while (text->at + size < text->end && g_ascii_isalpha(text->at[size]))
         size++;
-    for (int month = 0; size >= 3 && hr_month_names[month]; month++) {
+    bool goes_on = text->at + size < text->end; /* no date ends with its month */
+    for (int month = 0; size >= 3 && goes_on && hr_month_names[month]; month++) {
         if (g_ascii_strncasecmp(text->at, hr_month_names[month], size) == 0) {
             text->at += size;
             *taken = (part){month + 1, 0};
@@ -112,7 +113,7 @@ static char take_separator(cursor *text)
     return *text->at++;
 }
 
-static bool take_date(cursor *text, hr_reading reading, hr_date *date, bool *short_year)
+static bool take_date(cursor *text, hr_reading reading, hr_date *date, hr_respelled *result)
 {
     part a, b, c;
     if (!take_part(text, &a))
@@ -135,8 +136,10 @@ static bool take_date(cursor *text, hr_reading reading, hr_date *date, bool *sho
     bool day_first =
         a.digits && (!b.digits || separator == '.' || reading == HR_COMMA_OR_DAY_FIRST);
     *date = (hr_date){c.value, day_first ? b.value : a.value, day_first ? a.value : b.value};
-    *short_year = c.digits == 2;
-    if (*short_year)
+    result->short_year = c.digits == 2;
+    result->year_last = !a.digits || !b.digits ||
+                        (separator == '/' && (a.digits == 1 || b.value > 12 || c.value > 31));
+    if (result->short_year)
         date->year = FIRST_SHORT_YEAR + (c.value + 2000 - FIRST_SHORT_YEAR) % 100;
     return c.digits > 1 && (a.digits || b.digits);
 }
@@ -171,7 +174,7 @@ static char *respell_time(cursor text, char *out)
 static char *respell_date(cursor text, hr_reading reading, hr_respelled *result)
 {
     hr_date date;
-    if (!take_date(&text, reading, &date, &result->short_year))
+    if (!take_date(&text, reading, &date, result))
         return NULL;
     char *out = hr_put_padded(result->room, (uint64_t)date.year, 4);
     *out++ = '-';
@@ -190,7 +193,7 @@ static char *respell_date(cursor text, hr_reading reading, hr_respelled *result)
 void hr_respell(hr_bytes text, hr_reading reading, hr_respelled *result)
 {
     result->text = text = hr_trim_blanks(text);
-    result->changed = result->short_year = result->ungrouped = false;
+    result->changed = result->short_year = result->year_last = result->ungrouped = false;
     if (!text.size || text.size > LONGEST_SPELLING)
         return;
     cursor all = {text.data, text.data + text.size};

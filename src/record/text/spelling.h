@@ -14,6 +14,7 @@ typedef struct hr_respelled {
     hr_bytes text;   /* missing if this reading makes no sense of it */
     bool changed;    /* beyond the blanks around it */
     bool short_year; /* whose century is assumed */
+    bool year_last;  /* and it cannot be the first number, as in 24/01/31 */
     bool ungrouped;  /* a comma or point was dropped from a number */
     char room[96];
 } hr_respelled;

@@ -14,11 +14,28 @@ static bool is_typed(hr_guess guess)
     return hr_guess_field(guess).type != HR_FIELD_STRING;
 }
 
+static bool is_plain_word(hr_bytes cell)
+{
+    size_t at = 0;
+    while (at < cell.size && (g_ascii_isalpha(cell.data[at]) || cell.data[at] == '_'))
+        at++;
+    return at == cell.size;
+}
+
 bool hr_looks_typed(hr_bytes cell)
 {
+    if (cell.size && is_plain_word(cell))
+        return hr_guess_of(cell).kind == HR_GUESS_BOOLEAN;
     hr_respelled spelled;
     return is_typed(guess_by(cell, HR_POINT_OR_MONTH_FIRST, &spelled)) ||
            is_typed(guess_by(cell, HR_COMMA_OR_DAY_FIRST, &spelled));
+}
+
+static bool is_text(const hr_text_column *column)
+{
+    const hr_guess *guesses = column->survey.guesses;
+    return column->given ? column->given->type >= HR_FIELD_STRING
+                         : guesses[0].kind == HR_GUESS_STRING && guesses[1].kind == HR_GUESS_STRING;
 }
 
 /* Most cells of most tables: one more integer, no longer than those before it. */
@@ -60,16 +77,16 @@ void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line)
     hr_survey *survey = &column->survey;
     cell = hr_trim_blanks(cell);
     survey->has_null |= !cell.size;
-    if (!cell.size || adds_nothing(survey, cell))
+    if (!cell.size || is_text(column) || adds_nothing(survey, cell))
         return;
-    if (!column->given && add_plain(survey, cell))
+    /* A given type has only its spelling to be learnt, of which an integer shows nothing. */
+    if (column->given ? hr_plain_integer(cell, &(int64_t){0}) : add_plain(survey, cell))
         return;
     hr_respelled spelled[2];
     bool sensible[2] = {false, false};
     for (hr_reading by = 0; by < HR_UNDECIDED; by++) {
         /* A given type stands whatever bad values there are, so its evidence is still wanted. */
-        if (column->given ? column->given->type >= HR_FIELD_STRING
-                          : survey->guesses[by].kind == HR_GUESS_STRING)
+        if (!column->given && survey->guesses[by].kind == HR_GUESS_STRING)
             continue;
         hr_guess guess = guess_by(cell, by, &spelled[by]);
         survey->guesses[by] = hr_guess_widen(survey->guesses[by], guess);
@@ -78,6 +95,7 @@ void hr_survey_add(hr_text_column *column, hr_bytes cell, uint64_t line)
             continue;
         survey->changed |= by == HR_POINT_OR_MONTH_FIRST;
         survey->short_year |= spelled[by].short_year;
+        survey->year_last |= spelled[by].short_year && spelled[by].year_last;
         bool comma = guess.kind == HR_GUESS_NUMBER && memchr(cell.data, ',', cell.size);
         survey->has_comma |= comma;
         survey->grouped[by] |= spelled[by].ungrouped;
@@ -142,9 +160,9 @@ static const char *doubt(const hr_text_column *column, char delimiter)
     /* 1.200 is taken at its word only where decimal commas are not expected. */
     bool suspect = survey->changed || (delimiter && delimiter != ',');
     bool open = column->reading == HR_UNDECIDED && survey->differs && suspect;
-    if (!holds_numbers(column) && survey->short_year)
-        return "has a two-digit year; give --date-order dmy or --date-order mdy to read years "
-               "as 1969 to 2068";
+    if (!holds_numbers(column) && survey->short_year && !survey->year_last)
+        return "may have a two-digit year first or last; if last, give --date-order dmy or "
+               "--date-order mdy";
     if (!holds_numbers(column))
         return open ? "may have the day or the month first; give --date-order dmy or "
                       "--date-order mdy"
@@ -178,7 +196,7 @@ bool hr_survey_decide(hr_text_column *columns, size_t count, const hr_read_optio
         column->grouping = options->decimal ||
                            survey->proved[column->reading == HR_COMMA_OR_DAY_FIRST] ||
                            (column->given && column->reading == evidence(column));
-        column->short_years = options->date_order != NULL;
+        column->short_years = options->date_order || survey->year_last;
         if (column->given || option[numbers] != HR_UNDECIDED || !is_typed(column->guess))
             continue;
         const char *question = doubt(column, delimiter);

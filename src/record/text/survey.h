@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/format.h"
+#include "record/json/decode.h"
 #include "record/text/infer.h"
 #include "record/text/spelling.h"
 
@@ -14,14 +15,15 @@ typedef struct hr_survey {
     bool differs;    /* some value makes sense by both, and they disagree */
     bool changed;    /* some value is not plain by the first */
     bool has_comma;  /* in a number */
-    bool short_year, has_null;
+    bool short_year, year_last, has_null;
     char example[48]; /* a value that is in doubt */
     uint64_t example_line;
 } hr_survey;
 
 typedef struct hr_text_column {
     char *name;
-    const hr_field *given; /* its field in the caller's schema, if there is one */
+    const hr_field *given;    /* its field in the caller's schema, if there is one */
+    hr_json_decoder *decoder; /* if that is nested */
     hr_survey survey;
     /* The outcome. */
     hr_reading reading;

@@ -2,12 +2,9 @@
 
 #include "base/arena.h"
 #include "base/utf8.h"
+#include "record/text/advice.h"
 #include "record/text/cells.h"
 #include "record/text/names.h"
-
-enum {
-    SAMPLE_BYTES = 1 << 20
-};
 
 /* What to do with a row that has all of its delimiters and no values. */
 typedef enum empty_rows {
@@ -69,7 +66,7 @@ static bool next_rows(table *self, hr_error *error)
     hr_row *first = hr_rows_at(&self->rows, 0), *last = first + count - 1;
     hr_bytes all = {first->text.data,
                     (size_t)(last->text.data - first->text.data) + last->text.size};
-    bool valid = hr_is_ascii(all) || hr_is_utf8(all);
+    bool valid = hr_is_utf8(all);
     hr_row *kept = first;
     for (hr_row *row = first; row <= last; row++) {
         if (row->blank) {
@@ -187,6 +184,8 @@ static void settle_schema(table *self)
             self->targets[i] = field ? &self->builder->children[field - given->children] : NULL;
         else
             self->targets[i] = is_margin(self, i) ? NULL : next++;
+        if (field && field->type >= HR_FIELD_LIST)
+            self->columns[i].decoder = hr_json_decoder_new(self->targets[i], NULL);
     }
 }
 
@@ -206,20 +205,14 @@ static bool keep_as_text(table *self, const char *list, hr_error *error)
     return true;
 }
 
-static bool prepare(table *self, hr_error *error)
+static bool prepare(table *self, uint64_t sample_bytes, hr_error *error)
 {
     const hr_field *given = self->options->schema;
-    for (size_t i = 0; given && i < given->child_count; i++)
-        if (given->children[i].type >= HR_FIELD_LIST)
-            return hr_fail(error,
-                           "the schema's '%s' is nested, but a cell holds one value; read "
-                           "it as a string",
-                           given->children[i].name);
     if (given && !hr_names_match(self->columns, self->width, given, self->layout.headless, error))
         return false;
     if (!given && self->options->text && !keep_as_text(self, self->options->text, error))
         return false;
-    if (!survey(self, SAMPLE_BYTES, error))
+    if (!survey(self, sample_bytes, error))
         return false;
     /* What the sample leaves in doubt, a later value may settle. */
     if (!decide(self, error) &&
@@ -229,31 +222,37 @@ static bool prepare(table *self, hr_error *error)
     return true;
 }
 
-void *hr_table_open(hr_table_layout *layout, const hr_read_options *options, hr_error *error)
+static void make_columns(table *self)
 {
-    GPtrArray *names = layout->names;
-    if (layout->headless && options->schema) {
+    const hr_field *given = self->options->schema;
+    GPtrArray *names = self->layout.names;
+    if (self->layout.headless && given) {
         g_ptr_array_set_size(names, 0);
-        for (size_t i = 0; i < options->schema->child_count; i++)
-            g_ptr_array_add(names, g_strdup(options->schema->children[i].name));
+        for (size_t i = 0; i < given->child_count; i++)
+            g_ptr_array_add(names, g_strdup(given->children[i].name));
     }
-    table *self = g_new(table, 1);
-    *self = (table){
-        .layout = *layout,
-        .options = options,
-        .columns = g_new0(hr_text_column, names->len),
-        .width = names->len,
-        .least_width = names->len,
-        .schemas = hr_arena_new(NULL),
-        .targets = g_new0(hr_builder *, names->len),
-        .reasons = g_ptr_array_new_with_free_func(g_free),
-    };
-    while (!layout->headless && self->least_width && !*(char *)names->pdata[self->least_width - 1])
+    self->width = self->least_width = names->len;
+    self->columns = g_new0(hr_text_column, self->width);
+    self->targets = g_new0(hr_builder *, self->width);
+    while (!self->layout.headless && self->least_width &&
+           !*(char *)names->pdata[self->least_width - 1])
         self->least_width--;
-    *layout = (hr_table_layout){0};
     hr_names_assign(self->columns, names);
-    if (prepare(self, error))
-        return self;
+}
+
+void *hr_table_open(hr_table_layout layout, const hr_record_input *input,
+                    const hr_read_options *options, hr_error *error)
+{
+    table *self = g_new(table, 1);
+    *self = (table){layout, options, .schemas = hr_arena_new(NULL),
+                    .reasons = g_ptr_array_new_with_free_func(g_free)};
+    if (hr_table_layout_start(&self->layout, input, options, error) &&
+        layout.find(&self->layout, options, error)) {
+        make_columns(self);
+        if (prepare(self, hr_text_sample_bytes(input), error))
+            return self;
+    }
+    hr_name_options(options, error);
     hr_table_close(self);
     return NULL;
 }
@@ -266,9 +265,11 @@ const hr_field *hr_table_schema(void *reader)
 void hr_table_close(void *reader)
 {
     table *self = reader;
-    hr_builder_free(self->builder);
-    for (size_t i = 0; i < self->width; i++)
+    for (size_t i = 0; i < self->width; i++) {
         g_free(self->columns[i].name);
+        g_clear_pointer(&self->columns[i].decoder, hr_json_decoder_free);
+    }
+    hr_builder_free(self->builder);
     g_free(self->columns);
     g_free(self->targets);
     hr_arena_unref(self->schemas);
@@ -350,7 +351,7 @@ static bool report_bad_rows(table *self, hr_error *error)
             continue;
         if (!options->bad_row)
             return fail_at(row, error);
-        options->bad_row(options->owner, &(hr_bad_row){row->line, row->text, row->problem});
+        hr_report_bad_row(options, (hr_bad_row){row->line, row->text, row->problem});
     }
     return true;
 }
@@ -369,9 +370,8 @@ static hr_read_result widen(table *self, hr_error *error)
     return HR_READ_WIDENED;
 }
 
-hr_read_result hr_table_read(void *reader, hr_arena *arena, hr_array *records, hr_error *error)
+static hr_read_result read_batch(table *self, hr_arena *arena, hr_array *records, hr_error *error)
 {
-    table *self = reader;
     while (!self->ended && self->builder->length < HR_BATCH_ROWS &&
            hr_builder_size(self->builder) < HR_BATCH_BYTES) {
         if (!next_rows(self, error))
@@ -386,4 +386,13 @@ hr_read_result hr_table_read(void *reader, hr_arena *arena, hr_array *records, h
         return HR_READ_END;
     *records = hr_builder_finish(self->builder, arena);
     return HR_READ_RECORDS;
+}
+
+hr_read_result hr_table_read(void *reader, hr_arena *arena, hr_array *records, hr_error *error)
+{
+    table *self = reader;
+    hr_read_result result = read_batch(self, arena, records, error);
+    if (result == HR_READ_FAILED)
+        hr_name_options(self->options, error);
+    return result;
 }

@@ -14,6 +14,8 @@ typedef struct hr_table_layout {
     bool from_spreadsheet;
 
     void *splitter;
+    /* Sets the members above, and readies the splitter. The source is open at `first_line`. */
+    bool (*find)(struct hr_table_layout *layout, const hr_read_options *options, hr_error *error);
     /* Replaces `rows` by the next few, which may be none, and moves the source over them. Sets
      * `ended` if there is no more text. */
     bool (*split)(void *splitter, hr_text_source *source, hr_rows *rows, bool *ended,
@@ -29,10 +31,10 @@ bool hr_table_layout_start(hr_table_layout *layout, const hr_record_input *input
 bool hr_table_layout_name(hr_table_layout *layout, const hr_rows *rows, const hr_row *row,
                           hr_error *error);
 
-/* Takes what is in `layout`. The rest are the methods of hr_record_format. */
-void *hr_table_open(hr_table_layout *layout, const hr_read_options *options, hr_error *error);
+/* `layout` has only its splitter, which is taken over, and its functions. The rest are the methods
+ * of hr_record_format. */
+void *hr_table_open(hr_table_layout layout, const hr_record_input *input,
+                    const hr_read_options *options, hr_error *error);
 const hr_field *hr_table_schema(void *reader);
 hr_read_result hr_table_read(void *reader, hr_arena *arena, hr_array *records, hr_error *error);
 void hr_table_close(void *reader);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_table_layout, hr_table_layout_clear)

@@ -1,8 +1,7 @@
 /* JSON's syntax (RFC 8259, and the words NaN, Infinity and -Infinity), a token at a time. */
 #pragma once
 
-#include "base/buffer.h"
-#include "record/json/plain.h"
+#include "base/json_string.h"
 
 enum {
     HR_JSON_MAX_DEPTH = 1000
@@ -12,10 +11,14 @@ enum {
  * needs a bound. A function that fails leaves `at` on the fault and its cause in `error`. */
 typedef struct hr_json_scanner {
     const char *at, *end;
+    /* Strings may have bytes that are not UTF-8, and half of a surrogate pair, which is U+FFFD. */
+    bool lenient;
     hr_buffer unescaped;
     hr_error error;
 } hr_json_scanner;
 
+/* Starts on a copy of `text`, in `room`, which is HR_JSON_BLOCK bytes larger. */
+void hr_json_begin(hr_json_scanner *scanner, hr_bytes text, char *room);
 /* Fails, naming what is there instead. */
 bool hr_json_expected(hr_json_scanner *scanner, const char *what);
 /* The start of some text, made fit for a message. The caller frees it. */
@@ -42,6 +45,12 @@ static inline bool hr_json_take(hr_json_scanner *scanner, char mark)
         return false;
     scanner->at++;
     return true;
+}
+
+static inline bool hr_json_at_end(hr_json_scanner *scanner)
+{
+    hr_json_peek(scanner);
+    return scanner->at == scanner->end;
 }
 
 /* After an item: takes a comma and sets `more`, or takes `closer`. */

@@ -1,8 +1,15 @@
-#include "record/json/scan.h"
+#include "base/json_scan.h"
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "record/json/encode.h"
+
+void hr_json_begin(hr_json_scanner *scanner, hr_bytes text, char *room)
+{
+    if (text.size)
+        memcpy(room, text.data, text.size);
+    scanner->at = room;
+    scanner->end = memset(room + text.size, 0, HR_JSON_BLOCK);
+}
 
 char *hr_json_excerpt(hr_bytes text)
 {
@@ -20,6 +27,8 @@ static const char *advice(char found, const char *wanted)
     bool after_comma = g_str_has_prefix(wanted, "a value") || g_str_has_prefix(wanted, "a key");
     if (found == '/' || found == '#')
         return "; JSON has no comments";
+    if (found == '`')
+        return "; remove the Markdown fence around the JSON";
     if (found == '\'')
         return "; JSON's strings have double quotes";
     return after_comma && (found == ']' || found == '}') ? "; remove any comma before it" : "";
@@ -38,60 +47,32 @@ bool hr_json_expected(hr_json_scanner *scanner, const char *what)
                    advice(*rest.data, what));
 }
 
-/* The size of the character that starts with a byte above ASCII, or 0 if it is not UTF-8. */
-static inline size_t wide_character_size(const unsigned char *at)
+/* The size of the character that starts with a byte above ASCII, or 0 if it is refused. */
+static inline size_t wide_character_size(const hr_json_scanner *scanner, const char *at)
 {
-    if ((at[1] & 0xc0) != 0x80)
-        return 0;
-    if (at[0] < 0xe0)
-        return at[0] >= 0xc2 ? 2 : 0;
-    if ((at[2] & 0xc0) != 0x80)
-        return 0;
-    unsigned start = (unsigned)at[0] << 8 | at[1];
-    if (at[0] < 0xf0)
-        return start >= 0xe0a0 && (start < 0xeda0 || start > 0xedbf) ? 3 : 0;
-    return start >= 0xf090 && start <= 0xf48f && (at[3] & 0xc0) == 0x80 ? 4 : 0;
-}
-
-/* The number that a \u escape spells, or -1 if there is none at `at`. */
-static int32_t code_unit(const char *at)
-{
-    if (at[0] != '\\' || at[1] != 'u')
-        return -1;
-    int32_t unit = 0;
-    for (size_t i = 2; i < 6; i++) {
-        if (!g_ascii_isxdigit(at[i]))
-            return -1;
-        unit = unit * 16 + (at[i] & 15) + (at[i] > '9' ? 9 : 0);
-    }
-    return unit;
+    size_t size = hr_utf8_sequence_size(at, HR_JSON_BLOCK);
+    return size ? size : scanner->lenient;
 }
 
 static bool unescape(hr_json_scanner *scanner, hr_buffer *out)
 {
-    static const char meanings[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-                                       ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
-    const char *at = scanner->at, *meaning = &meanings[(unsigned char)at[1]];
-    if (*meaning) {
-        hr_put_raw(out, meaning, 1);
-        scanner->at += 2;
-        return true;
-    }
-    int32_t code = code_unit(at);
-    if (code < 0)
+    gunichar character;
+    size_t size = hr_json_read_escape(scanner->at, scanner->end, &character);
+    if (!size)
         return hr_fail(&scanner->error, "a backslash starts no valid escape; write it as \\\\");
-    if (code >= 0xd800 && code <= 0xdfff) {
-        int32_t low = code_unit(at + 6);
-        if (code >= 0xdc00 || low < 0xdc00 || low > 0xdfff)
-            return hr_fail(&scanner->error,
-                           "%.6s is half of a surrogate pair, and so is no "
-                           "character; remove it or add the other half",
-                           at);
-        code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-        at += 6;
+    char *to = hr_buffer_reserve(out, 6);
+    if (character < 0x80) {
+        *to = (char)character;
+        out->size++;
+    } else if (g_unichar_validate(character) || scanner->lenient) {
+        out->size += hr_utf8_put(to, character);
+    } else {
+        return hr_fail(&scanner->error,
+                       "%.6s is half of a surrogate pair, and so is no character; remove it or "
+                       "add the other half",
+                       scanner->at);
     }
-    out->size += (size_t)g_unichar_to_utf8((gunichar)code, hr_buffer_reserve(out, 6));
-    scanner->at = at + 6;
+    scanner->at += size;
     return true;
 }
 
@@ -128,7 +109,7 @@ bool hr_json_string(hr_json_scanner *scanner, hr_buffer *out)
             at = scanner->at;
             continue;
         }
-        for (size_t size; *at & 0x80 && (size = wide_character_size((const unsigned char *)at));) {
+        for (size_t size; *at & 0x80 && (size = wide_character_size(scanner, at));) {
             memcpy(hr_buffer_reserve(out, 4), at, 4);
             out->size += size;
             at += size;
