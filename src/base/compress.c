@@ -101,6 +101,20 @@ hr_bytes hr_compress(hr_compressor *compressor, hr_bytes plain)
     return (hr_bytes){out, size};
 }
 
+hr_bytes hr_snappy_wrap(hr_compressor *compressor, hr_bytes plain)
+{
+    static const uint8_t long_literal = 63 << 2; /* its size less one follows, in four bytes */
+    g_assert(compressor->codec == HR_CODEC_SNAPPY && plain.size > 0 && plain.size <= INT_MAX);
+    hr_buffer *out = &compressor->frame;
+    hr_put_varint(out, plain.size);
+    hr_put_raw(out, &long_literal, 1);
+    hr_put_u32(out, (uint32_t)plain.size - 1);
+    hr_put_raw(out, plain.data, plain.size);
+    hr_bytes block = hr_buffer_bytes(out);
+    out->size = 0;
+    return block;
+}
+
 /* ---- Expanding. Each returns false for damage, and may stop once `out` has passed `end`. ---- */
 
 static size_t make_room(hr_buffer *out, size_t end, size_t packed_size)

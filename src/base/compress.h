@@ -21,6 +21,8 @@ hr_compressor *hr_compressor_new(hr_codec codec);
 void hr_compressor_free(hr_compressor *compressor);
 /* The result lasts until the next call. With HR_CODEC_NONE it is `plain` itself. */
 hr_bytes hr_compress(hr_compressor *compressor, hr_bytes plain);
+/* The same for HR_CODEC_SNAPPY, but a valid block that only wraps `plain`, which is not empty. */
+hr_bytes hr_snappy_wrap(hr_compressor *compressor, hr_bytes plain);
 /* Adds the expansion of `packed` to `out`. Fails if it is damaged or would add more than `limit`
  * bytes. Memory grows with what is really produced, not with `limit`. */
 bool hr_expand(hr_compressor *compressor, hr_bytes packed, size_t limit, hr_buffer *out,

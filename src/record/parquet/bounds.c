@@ -63,6 +63,13 @@ HR_PARQUET_TEMPLATE void add_reals(hr_parquet_bounds *bounds, const hr_parquet_v
 /* `sign` is the bit of the first byte that counts negatively. */
 static inline bool is_before(hr_bytes a, hr_bytes b, uint8_t sign)
 {
+    uint64_t x, y;
+    for (size_t at = 0; at + sizeof x <= MIN(a.size, b.size); at += sizeof x, sign = 0) {
+        memcpy(&x, a.data + at, sizeof x);
+        memcpy(&y, b.data + at, sizeof y);
+        if (x != y)
+            return GUINT64_FROM_BE(x ^ sign) < GUINT64_FROM_BE(y ^ sign);
+    }
     if (a.size && b.size && a.data[0] != b.data[0])
         return ((uint8_t)a.data[0] ^ sign) < ((uint8_t)b.data[0] ^ sign);
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));

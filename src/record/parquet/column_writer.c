@@ -1,10 +1,13 @@
 #include "record/parquet/column_writer.h"
 
 #include "record/parquet/hybrid.h"
+#include "record/parquet/parquet.h"
 
 enum {
     PAGE_ENTRIES = 32768,
     PAGE_BYTES = 512 << 10,
+    UNTRIED_PAGES = 15,
+    HEADER_ROOM = 64,
 };
 
 bool hr_parquet_emit(hr_parquet_sink *sink, hr_bytes bytes, hr_error *error)
@@ -47,22 +50,42 @@ static void put_levels(hr_buffer *out, const hr_buffer *levels, uint8_t greatest
     memcpy(out->data + start, &size, sizeof size);
 }
 
-/* Adds the sink's page to `out`, compressed and behind its header. */
-static bool put_page(hr_parquet_column_writer *self, hr_parquet_page_header header, hr_buffer *out,
-                     hr_error *error)
+/* Snappy is chosen for speed, and is slowest where it saves little, as on random digits. Such a
+ * column's pages go without it, for as long as that adds under a sixteenth to the file. */
+static hr_bytes pack(hr_parquet_column_writer *self, hr_bytes plain)
 {
-    hr_bytes plain = hr_buffer_bytes(&self->sink->page), packed = plain;
-    if (plain.size <= HR_MAX_PIECE_BYTES)
-        packed = hr_compress(self->sink->compressor, plain);
+    hr_parquet_sink *sink = self->sink;
+    uint64_t saving = (uint64_t)(self->gain * (double)plain.size);
+    if (self->untried && plain.size && sink->forgone + saving < sink->packed_size / 17) {
+        self->untried--;
+        sink->forgone += saving;
+        return hr_snappy_wrap(sink->compressor, plain);
+    }
+    hr_bytes packed = hr_compress(sink->compressor, plain);
+    self->gain = packed.size < plain.size ? 1 - (double)packed.size / (double)plain.size : 0;
+    bool is_snappy = hr_parquet_codecs[sink->codec].codec == HR_CODEC_SNAPPY;
+    self->untried = is_snappy && self->is_plain && self->gain < 0.2 ? UNTRIED_PAGES : 0;
+    return packed;
+}
+
+/* Adds the sink's page to the end of the chunk, compressed and behind its header. */
+static bool put_page(hr_parquet_column_writer *self, hr_parquet_page_header header, hr_error *error)
+{
+    hr_bytes plain = hr_buffer_bytes(&self->sink->page);
+    hr_bytes packed = plain.size <= HR_MAX_PIECE_BYTES ? pack(self, plain) : plain;
     if (packed.size > HR_MAX_PIECE_BYTES)
         return hr_fail(error, "a record takes more than %d MiB", HR_MAX_PIECE_BYTES >> 20);
     header.plain_size = (int64_t)plain.size;
     header.packed_size = (int64_t)packed.size;
     header.crc = hr_thrift_some(hr_parquet_crc(packed));
-    size_t start = out->size;
-    hr_thrift_write_compact(out, &hr_parquet_page_header_layout, &header);
-    self->plain_size += (int64_t)(out->size - start + plain.size);
-    hr_put_raw(out, packed.data, packed.size);
+    hr_buffer page = {0};
+    hr_buffer_reserve(&page, HEADER_ROOM + packed.size);
+    hr_thrift_write_compact(&page, &hr_parquet_page_header_layout, &header);
+    self->plain_size += (int64_t)(page.size + plain.size);
+    hr_put_raw(&page, packed.data, packed.size);
+    g_queue_push_tail(&self->pages, g_bytes_new_take(page.data, page.size));
+    self->pages_size += page.size;
+    self->sink->packed_size += page.size;
     return true;
 }
 
@@ -91,8 +114,7 @@ static bool close_page(hr_parquet_column_writer *self, hr_error *error)
         self->uses_dictionary = true;
     }
     self->entry_count = self->definition.size = self->repetition.size = self->values.size = 0;
-    return put_page(self, (hr_parquet_page_header){HR_PARQUET_DATA_PAGE, .data = &details},
-                    &self->pages, error);
+    return put_page(self, (hr_parquet_page_header){HR_PARQUET_DATA_PAGE, .data = &details}, error);
 }
 
 static bool give_up_dictionary(hr_parquet_column_writer *self, hr_error *error)
@@ -148,7 +170,14 @@ bool hr_parquet_column_add(hr_parquet_column_writer *column, hr_parquet_levels l
 size_t hr_parquet_column_memory(const hr_parquet_column_writer *column)
 {
     return column->definition.capacity + column->repetition.capacity + column->values.capacity +
-           column->pages.size + hr_parquet_dictionary_memory(&column->dictionary);
+           column->pages_size + hr_parquet_dictionary_memory(&column->dictionary);
+}
+
+static bool emit_page(hr_parquet_sink *sink, GBytes *taken, hr_error *error)
+{
+    g_autoptr(GBytes) page = taken;
+    return hr_parquet_emit(sink, (hr_bytes){g_bytes_get_data(page, NULL), g_bytes_get_size(page)},
+                           error);
 }
 
 static bool emit_dictionary(hr_parquet_column_writer *self, hr_error *error)
@@ -160,9 +189,9 @@ static bool emit_dictionary(hr_parquet_column_writer *self, hr_error *error)
     hr_parquet_bounds_add(&self->bounds, self->leaf->type, &entries);
     self->sink->page.size = 0;
     put_plain(&self->sink->page, &entries);
-    g_auto(hr_buffer) page = {0};
-    return put_page(self, header, &page, error) &&
-           hr_parquet_emit(self->sink, hr_buffer_bytes(&page), error);
+    self->untried = 0;
+    return put_page(self, header, error) &&
+           emit_page(self->sink, g_queue_pop_tail(&self->pages), error);
 }
 
 bool hr_parquet_column_flush(hr_parquet_column_writer *column, hr_parquet_chunk *chunk,
@@ -175,8 +204,9 @@ bool hr_parquet_column_flush(hr_parquet_column_writer *column, hr_parquet_chunk 
     if (!close_page(column, error) || (column->uses_dictionary && !emit_dictionary(column, error)))
         return false;
     int64_t data_start = sink->offset;
-    if (!hr_parquet_emit(sink, hr_buffer_bytes(&column->pages), error))
-        return false;
+    while (column->pages.length)
+        if (!emit_page(sink, g_queue_pop_head(&column->pages), error))
+            return false;
 
     hr_parquet_statistics *statistics = HR_ARENA_ARRAY(arena, hr_parquet_statistics, 1);
     *statistics =
@@ -205,7 +235,7 @@ void hr_parquet_column_discard(hr_parquet_column_writer *column)
     hr_buffer_clear(&column->definition);
     hr_buffer_clear(&column->repetition);
     hr_buffer_clear(&column->values);
-    hr_buffer_clear(&column->pages);
+    g_queue_clear_full(&column->pages, (GDestroyNotify)g_bytes_unref);
     hr_parquet_dictionary_seal(&column->dictionary);
     hr_parquet_store_clear(&column->dictionary.entries);
     *column = (hr_parquet_column_writer){column->leaf, column->sink};

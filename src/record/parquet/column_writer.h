@@ -13,7 +13,8 @@ typedef struct hr_parquet_sink {
     int64_t offset;
     int codec; /* Parquet's number for it */
     hr_compressor *compressor;
-    hr_buffer page; /* scratch */
+    hr_buffer page;                /* scratch */
+    uint64_t packed_size, forgone; /* of all pages, and how much less compressing all would give */
 } hr_parquet_sink;
 
 bool hr_parquet_emit(hr_parquet_sink *sink, hr_bytes bytes, hr_error *error);
@@ -28,7 +29,10 @@ typedef struct hr_parquet_column_writer {
     hr_buffer definition, repetition, values;
 
     /* The chunk so far. */
-    hr_buffer pages;
+    GQueue pages; /* GBytes */
+    size_t pages_size;
+    double gain;      /* the share that compression saved, of the last page that had it */
+    unsigned untried; /* how many more may go without */
     hr_parquet_dictionary dictionary;
     bool is_plain, uses_dictionary;
     hr_parquet_bounds bounds;
