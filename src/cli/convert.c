@@ -151,6 +151,7 @@ int hr_command_convert(int argc, char **argv)
         .read_options = reading.options,
         .write_options = {compression, delimiter, formulas, &self.escaped_count},
         .one_thread = one_thread,
+        .stands_alone = true,
         .start_again = start_again,
         .owner = &self,
     };

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "record/cast.h"
 #include "record/json/encode.h"
+#include "record/microseconds.h"
 #include "record/rows.h"
 #include "record/schema.h"
 #include "record/times_as_text.h"
@@ -125,7 +126,13 @@ static hr_read_result copy(hr_conversion *conversion, void *reader, hr_error *er
     const hr_field *schema = given && !hr_field_equal(own, given) ? given : own;
     if (schema != own && !can_cast(own, given, error))
         return HR_READ_FAILED;
-    hr_field written = to->lacks_time_of_day ? hr_times_as_text_field(schema, fields) : *schema;
+    bool coarsens = to->prefers_microseconds && conversion->stands_alone && !given && from != to;
+    hr_field written = *schema;
+    if (coarsens)
+        written = hr_microseconds_field(schema, from, &conversion->input, conversion->read_options,
+                                        fields);
+    else if (to->lacks_time_of_day)
+        written = hr_times_as_text_field(schema, fields);
     relay out = {to, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     out.writer = to->open_writer(&written, &conversion->output, &conversion->write_options, error);
     if ((conversion->failed_writing = !out.writer))
@@ -146,6 +153,8 @@ static hr_read_result copy(hr_conversion *conversion, void *reader, hr_error *er
             result = HR_READ_FAILED;
         if (result == HR_READ_RECORDS && !records.length)
             continue;
+        if (result == HR_READ_RECORDS && coarsens)
+            records = hr_microseconds_array(schema, &records, &written, arena);
         if (result == HR_READ_RECORDS && to->lacks_time_of_day)
             records = hr_times_as_text_array(schema, &records, arena);
         if (result != HR_READ_RECORDS || !pass_on(&out, arena, records))

@@ -9,7 +9,8 @@ typedef struct hr_conversion {
     hr_record_output output;
     hr_read_options read_options; /* its schema applies to every format, by a cast if need be */
     hr_write_options write_options;
-    bool one_thread; /* or else one batch is written while the next is read */
+    bool one_thread;   /* or else one batch is written while the next is read */
+    bool stands_alone; /* not one of a table's files, so its values may choose a column's unit */
     /* Empties the output, and forgets the bad rows, when a wider schema means starting again. */
     bool (*start_again)(void *owner, hr_error *error);
     void *owner;

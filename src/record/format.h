@@ -86,6 +86,7 @@ typedef struct hr_record_format {
     const char *const *extensions;   /* without the dot; ends with NULL, like the next */
     const char *const *compressions; /* NULL if the format has none of its own */
     bool lacks_time_of_day;          /* see times_as_text.h */
+    bool prefers_microseconds;       /* see microseconds.h */
 
     void *(*open_reader)(const hr_record_input *input, const hr_read_options *options,
                          hr_error *error);

@@ -1,12 +1,15 @@
 """fastavro writes a file, Headrace converts it, and fastavro reads the result."""
 
 import datetime as dt
+import json
 import math
 import struct
 import uuid
 from decimal import Decimal
 
 import fastavro
+import pyarrow as pa
+import pyarrow.orc
 import pytest
 
 CODECS = ["null", "deflate", "snappy", "zstandard"]
@@ -138,6 +141,123 @@ def test_a_record_larger_than_a_batch(headrace):
     schema = record("Row", {"text": "string", "numbers": array("long")})
     rows = [{"text": "é" * size, "numbers": list(range(size))} for size in (1, 2_500_000, 2)]
     assert convert(headrace, schema, rows)[1] == rows
+
+
+def resolve(headrace, stored, wanted, rows):
+    """Headrace's reading of the rows with another schema, and fastavro's."""
+    _, ours = convert(headrace, stored, rows, "--schema", json.dumps(wanted))
+    with (headrace.folder / "in.avro").open("rb") as file:
+        return ours, list(fastavro.reader(file, wanted))
+
+
+def field(name, kind, **more):
+    return {"name": name, "type": kind, **more}
+
+
+def test_defaults_fill_missing_fields(headrace):
+    inner = record("Inner", {}) | {"fields": [field("a", "int"), field("b", "string", default="b")]}
+    defaults = {  # a type, a default, and the value if that is not the same
+        "boolean": ("boolean", True),
+        "long": ("long", 2**63 - 1),
+        "float": ("float", 0.5),
+        "double": ("double", "-Infinity", -math.inf),
+        "string": ("string", "Zürich\0" * 9),
+        "bytes": ("bytes", "\xff\0", b"\xff\0"),
+        "enum": (TYPES["enum"][0], "HEARTS"),
+        "decimal": (TYPES["fixed_decimal"][0], "\xff" * 5, Decimal("-0.01")),
+        "date": (logical("int", "date"), 1, dt.date(1970, 1, 2)),
+        "null": (["null", "int"], None),
+        "optional": (["string", "null"], "x"),
+        "union": (["string", "int"], "x", {"member0": "x", "member1": None}),
+        "array": (array(array("int")), [[1, 2], []]),
+        "map": ({"type": "map", "values": ["long", "null"]}, {"k": 1}),
+        "record": (inner, {"a": 1}, {"a": 1, "b": "b"}),
+    }
+    fields = [field(name, each[0], default=each[1]) for name, each in defaults.items()]
+    item = record("Item", {"n": "int"})
+    stored = record("Row", {"items": array(["null", item])})
+    wanted = record("Row", {"items": array(["null", item | {"fields": fields + item["fields"]}])})
+    rows = [{"items": [{"n": n}, None] * (n % 3)} for n in range(100)]
+    filled = {name: each[-1] for name, each in defaults.items()}
+    assert convert(headrace, stored, rows, "--schema", json.dumps(wanted))[1] == [
+        {"items": [each and each | filled for each in row["items"]]} for row in rows
+    ]
+
+
+def test_resolution_agrees_with_fastavro(headrace):
+    colour = {"type": "enum", "name": "Colour", "symbols": ["RED", "GREEN", "BLUE"]}
+    kinds = {"old": "int", "kept": "int", "gone": POINT, "i": "int", "f": "float", "s": "string"}
+    stored = record("Row", kinds | {"colour": colour, "some": ["int", "null"]})
+    fields = [
+        field("colour", colour | {"symbols": ["BLUE", "OTHER", "RED"], "default": "OTHER"}),
+        field("new", "long", aliases=["older", "old"]),
+        field("kept", "int", aliases=["i"]),
+        field("i", ["null", "double"]),
+        field("f", "double"),
+        field("s", "bytes"),
+        field("some", ["null", "long"]),
+        field("added", "string", default="none"),
+    ]
+    row = {"old": 1, "kept": 2, "gone": {"x": 1, "tags": ["t"]}, "i": 3, "f": 0.5, "s": "é"}
+    rows = [row | {"colour": c, "some": n} for c in colour["symbols"] for n in (4, None)]
+    ours, theirs = resolve(headrace, stored, stored | {"fields": fields}, rows)
+    assert ours == theirs
+    assert [each["colour"] for each in ours[::2]] == ["RED", "OTHER", "BLUE"]
+
+
+A, B = record("A", {"a": "int"}), record("B", {"b": "int"})
+
+
+@pytest.mark.parametrize(
+    ("stored", "wanted", "values", "members"),
+    [
+        ("int", ["string", "long"], [1], [1]),
+        (["int", "string"], ["string", "boolean", "int"], [1, "a"], [2, 0]),
+        (["null", "string"], ["int", "null", "bytes"], ["a"], [1]),
+        ([A, B], [B, A | {"name": "C", "aliases": ["A"]}], [{"a": 1}, {"b": 2}], [1, 0]),
+        (array("int"), [{"type": "map", "values": "int"}, array("long")], [[1]], [1]),
+    ],
+)
+def test_union_members_are_matched_by_type(headrace, stored, wanted, values, members):
+    schemas = record("Row", {"v": stored}), record("Row", {"v": wanted})
+    ours, theirs = resolve(headrace, *schemas, [{"v": each} for each in values])
+    assert [{k: v for k, v in row["v"].items() if v is not None} for row in ours] == [
+        {f"member{n}": row["v"]} for n, row in zip(members, theirs, strict=True)
+    ]
+
+
+def test_nanoseconds_are_written_only_where_a_value_has_them(headrace):
+    whole = [1709210096789012000, None, -2000_000_000] * 10_000
+    nanos = pa.timestamp("ns")
+    table = pa.table(
+        {
+            "whole": pa.array(whole, nanos),
+            "nested": pa.array([[each] for each in whole], pa.list_(pa.timestamp("ns", "UTC"))),
+            "fine": pa.array([*whole[:-1], 1709210096789012345], nanos),
+        }
+    )
+    pa.orc.write_table(table, headrace.folder / "in.orc")
+    headrace.command("convert", "in.orc", "out.avro")
+    with (headrace.folder / "out.avro").open("rb") as file:
+        reader = fastavro.reader(file)
+        written = pa.Table.from_pylist(list(reader))
+    assert written["whole"].type == pa.timestamp("us")
+    assert written["nested"].type == pa.list_(pa.timestamp("us", "UTC"))
+    assert reader.writer_schema["fields"][2]["type"][1] == logical("long", "local-timestamp-nanos")
+    assert written.cast(table.schema).equals(table)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "day"),
+    [({}, 8), ({"org.apache.spark.version": "2.4.8"}, 10), ({"writer.proleptic": "false"}, 10)],
+)
+def test_julian_dates_keep_their_day(headrace, metadata, day):
+    schema = record("Row", {"day": TYPES["date"][0], "time": TYPES["instant_us"][0]})
+    rows = [
+        {"day": dt.date(100, 1, each), "time": dt.datetime(100, 1, each, 5, tzinfo=dt.UTC)}
+        for each in (8, day)
+    ]
+    assert convert(headrace, schema, rows[:1], metadata=metadata)[1] == rows[1:]
 
 
 def test_forbidden_names_are_made_legal(headrace):

@@ -1,7 +1,10 @@
 """Parquet against pyarrow and DuckDB: they write what Headrace reads, and read what Headrace
 writes from that."""
 
+import base64
 import datetime as dt
+import io
+import json
 import math
 import random
 import uuid
@@ -103,13 +106,114 @@ def test_reads_the_oldest_version_and_int96(headrace):
     assert written.cast(table.schema).equals(table)
 
 
-def test_int96_keeps_the_year_9999_from_spark_and_never_wraps(headrace):
-    table = pa.table({"until": [dt.datetime(9999, 12, 31, 1, 2, 3, 4, tzinfo=dt.UTC)]})
-    pq.write_table(table, headrace.folder / "in.parquet", use_deprecated_int96_timestamps=True)
-    assert "INT96 timestamp is out of range" in refusal(headrace)
-    table = table.replace_schema_metadata({"org.apache.spark.sql.parquet.row.metadata": "{}"})
-    written = convert(headrace, table, use_deprecated_int96_timestamps=True)
-    assert_same_values(written.read(), table)
+@pytest.mark.parametrize("writer", [{}, {"org.apache.spark.sql.parquet.row.metadata": "{}"}])
+def test_int96_keeps_far_years(headrace, writer):
+    zone = dt.UTC if writer else None
+    far = [dt.datetime(9999, 12, 31, 1, 2, 3, 4, zone), dt.datetime(1, 1, 1, tzinfo=zone), None]
+    times = [dt.datetime(2024, 1, 1, tzinfo=zone)] * 20_000 + far
+    table = pa.table({"until": times, "nested": [[each] for each in times]}, metadata=writer)
+    options = {"use_deprecated_int96_timestamps": True, "row_group_size": 18_000}
+    assert_same_values(convert(headrace, table, **options).read(), table)
+
+
+def patch(headrace, old, new):
+    path = headrace.folder / "in.parquet"
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+
+def test_int96_that_no_unit_holds_becomes_text(headrace):
+    table = pa.table({"until": [dt.datetime(9999, 12, 31, 23, 59, 59, 999999), None]})
+    convert(headrace, table, use_deprecated_int96_timestamps=True, compression="none")
+    last = 86400 * 10**9 - 1
+    patch(headrace, (last - 999).to_bytes(8, "little"), last.to_bytes(8, "little"))
+    assert rewrite(headrace).read()["until"].to_pylist() == ["9999-12-31T23:59:59.999999999", None]
+
+
+@pytest.mark.parametrize(
+    ("marks", "date_shift", "int96_shift"),
+    [
+        ({"version": "2.4.8"}, 2, 2),
+        ({"version": "3.0.3"}, 0, 2),
+        ({"version": "4.1.2"}, 0, 0),
+        ({"version": "4.1.2", "legacyDateTime": "", "legacyINT96": ""}, 2, 2),
+    ],
+)
+def test_julian_dates_from_spark_keep_their_day(headrace, marks, date_shift, int96_shift):
+    """In the year 100, a Julian date falls two days before the same Gregorian one."""
+    day, time = dt.date(100, 1, 10), dt.datetime(100, 1, 10, 5, tzinfo=dt.UTC)
+    marks = marks | {"sql.parquet.row.metadata": "{}"}
+    table = pa.table(
+        {"day": [day - dt.timedelta(date_shift)], "time": [time - dt.timedelta(int96_shift)]},
+        metadata={f"org.apache.spark.{key}": value for key, value in marks.items()},
+    )
+    written = convert(headrace, table, use_deprecated_int96_timestamps=True).read()
+    assert written.to_pylist() == [{"day": day, "time": time}]
+
+
+def test_hive_writes_instants_in_the_julian_calendar(headrace):
+    table = pa.table({"day": [dt.date(100, 1, 8)], "time": [dt.datetime(100, 1, 8)]})
+    created_by = pq.ParquetFile(io.BytesIO(parquet_bytes(table))).metadata.created_by.encode()
+    data = parquet_bytes(table, use_deprecated_int96_timestamps=True, store_schema=False)
+    data = data.replace(created_by, b"parquet-mr version 1".ljust(len(created_by)))
+    data = data.replace(b"\x06schema", b"\x0bhive_schema")
+    size = int.from_bytes(data[-8:-4], "little") + len("hive_")
+    (headrace.folder / "in.parquet").write_bytes(data[:-8] + size.to_bytes(4, "little") + b"PAR1")
+    assert rewrite(headrace).read().to_pylist() == [
+        {"day": dt.date(100, 1, 10), "time": dt.datetime(100, 1, 10, tzinfo=dt.UTC)}
+    ]
+
+
+def parquet_bytes(table, **options):
+    file = io.BytesIO()
+    pq.write_table(table, file, **options)
+    return file.getvalue()
+
+
+def test_durations_keep_their_unit(headrace):
+    values = [1500, -(2**63), None]
+    columns = {unit: pa.array(values, pa.duration(unit)) for unit in ("s", "ms", "us", "ns")}
+    spans = pa.map_(pa.string(), pa.list_(pa.duration("s")))
+    table = pa.table({"map": pa.array([[("k", [1])], [], None], spans), "n": values} | columns)
+    assert convert(headrace, table).read().to_pydict() == {
+        "map": [[("k", ["PT1S"])], [], None],
+        "n": values,
+        "s": ["PT1500S", "-PT9223372036854775808S", None],
+        "ms": ["PT1.500S", "-PT9223372036854775.808S", None],
+        "us": ["PT0.001500S", "-PT9223372036854.775808S", None],
+        "ns": ["PT0.000001500S", "-PT9223372036.854775808S", None],
+    }
+
+
+def write_with_property(headrace, table, key, value):
+    with pq.ParquetWriter(headrace.folder / "in.parquet", table.schema, store_schema=False) as file:
+        file.write(table)
+        file.add_key_value_metadata({key: value})
+
+
+def test_sparks_intervals_keep_their_unit(headrace):
+    table = pa.table({"a": [[93784500000]], "b": pa.array([-14], pa.int32())})
+    types = [{"type": "array", "elementType": "interval day to second"}, "interval year to month"]
+    schema = json.dumps({"type": "struct", "fields": [{"type": each} for each in types]})
+    write_with_property(headrace, table, "org.apache.spark.sql.parquet.row.metadata", schema)
+    assert rewrite(headrace).read().to_pylist() == [{"a": ["PT93784.500000S"], "b": "-P14M"}]
+
+
+def test_a_damaged_arrow_schema_is_survived(headrace):
+    whole = pa.schema({"a": pa.list_(pa.duration("s"))}).serialize().to_pybytes()
+    for at in range(0, len(whole), 4):
+        damaged = base64.b64encode(whole[:at] + b"\xf0\xff\xff\x7f" + whole[at + 4 :])
+        write_with_property(headrace, pa.table({"a": [[1]]}), "ARROW:schema", damaged)
+        assert rewrite(headrace).read()["a"].to_pylist() in ([[1]], [["PT1S"]])
+
+
+def test_empty_input_gives_a_readable_file_or_none(headrace, sql):
+    (headrace.folder / "in.jsonl").write_text("")
+    errors = headrace.command("convert", "in.jsonl", "out.parquet", expect=1).stderr
+    assert "the input has no columns" in errors
+    assert not (headrace.folder / "out.parquet").exists()
+    headrace.command("convert", "in.jsonl", "out.parquet", "--schema", "id bigint")
+    assert sql("select count(id) from '@out.parquet'") == [(0,)]
 
 
 def test_types_that_become_others(headrace):
@@ -230,3 +334,15 @@ def test_notices_damage(headrace):
     assert "checksum" in refusal(headrace)
     path.write_bytes(whole[:-1])
     assert "cut short" in refusal(headrace)
+
+
+@pytest.mark.parametrize("others", [0, 3])
+def test_pages_left_uncompressed_cost_little_room(headrace, others):
+    """Snappy saves little on random digits, but may be skipped only if that is a small part."""
+    chance = random.Random(1)
+    columns = {"id": [f"r{chance.getrandbits(96):024x}" for _ in range(150_000)]}
+    columns |= {f"b{i}": [chance.randbytes(20) for _ in range(150_000)] for i in range(others)}
+    table = pa.table(columns)
+    assert convert(headrace, table).read().equals(table)
+    sizes = [(headrace.folder / f"{name}.parquet").stat().st_size for name in ("in", "out")]
+    assert sizes[1] < 1.1 * sizes[0]

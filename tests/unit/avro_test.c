@@ -64,7 +64,8 @@ static void check_examples(const example *examples, size_t count, bool readable)
         hr_error error = {0};
         hr_read_options options = {0};
         if (each->wanted) {
-            options.schema = hr_avro_schema_from_json(json_of(each->wanted, arena), arena, &error);
+            options.schema_text = json_of(each->wanted, arena);
+            options.schema = hr_avro_schema_from_json(options.schema_text, arena, &error);
             assert_non_null(options.schema);
         }
         put_header(&file, json_of(each->stored, arena));
@@ -232,6 +233,30 @@ static void resolution_changes_no_value(G_GNUC_UNUSED void **state)
 }
 
 /* The columns in Hive's notation, or else the error. */
+#define SYMBOLS(list, more) "{'type':'enum','name':'e','symbols':[" list "]" more "}"
+#define WITH_DEFAULT(type, value) RECORD("r", FIELD("n", type ",'default':" value))
+
+static void what_cannot_be_resolved_is_named(G_GNUC_UNUSED void **state)
+{
+    static const char lacks[] = "record 2: column 'value': the schema's enum lacks the value";
+    static const char invalid[] = "column 'n': the file does not have it, and its default";
+    static const example examples[] = {
+        {ENUM, SYMBOLS("'x'", ""), 2, "00 02", lacks},
+        {ENUM, SYMBOLS("'x'", ",'default':'z'"), 2, "00 02", lacks},
+        {"'int'", WITH_DEFAULT("'int'", "null"), 0, "", invalid},
+        {"'int'", WITH_DEFAULT("'int'", "2147483648"), 0, "", invalid},
+        {"'int'", WITH_DEFAULT("'long'", "9223372036854775808"), 0, "", invalid},
+        {"'int'", WITH_DEFAULT("'long'", "1.5"), 0, "", invalid},
+        {"'int'", WITH_DEFAULT("'bytes'", "'€'"), 0, "", invalid},
+        {"'int'", WITH_DEFAULT(ENUM, "'z'"), 0, "", invalid},
+        {"'int'", WITH_DEFAULT(RECORD("s", FIELD("x", "'int'")), "{}"), 0, "", invalid},
+        {"'boolean'", "['int','string']", 0, "", "the file's boolean cannot be read as struct"},
+        {"[" RECORD("a", "") "," RECORD("b", "") "]", RECORD("r", FIELD("value", RECORD("a", ""))),
+         2, "00 02", "record 2: column 'value': the file's 'b' is not the schema's 'a'"},
+    };
+    check_examples(examples, G_N_ELEMENTS(examples), false);
+}
+
 static const char *describe(const char *json, hr_arena *arena)
 {
     hr_error error;
@@ -313,6 +338,7 @@ int main(void)
         cmocka_unit_test(countless_empty_items_are_refused),
         cmocka_unit_test(schemas_are_resolved),
         cmocka_unit_test(resolution_changes_no_value),
+        cmocka_unit_test(what_cannot_be_resolved_is_named),
         cmocka_unit_test(schemas_become_columns_or_errors),
         cmocka_unit_test(schemas_that_explode_are_refused),
         cmocka_unit_test(forbidden_names_are_replaced_and_restored),

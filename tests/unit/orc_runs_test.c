@@ -1,4 +1,5 @@
 /* ORC's run-length encodings and its clocks. */
+#include "record/hybrid_calendar.h"
 #include "record/orc/runs.h"
 #include "record/orc/time.h"
 #include "support/test.h"
@@ -82,11 +83,11 @@ static void test_julian_dates_keep_their_names(void **state)
 {
     (void)state;
     int64_t reform = day_of(1582, 10, 15);
-    assert_int_equal(hr_orc_day_from_hybrid(reform), reform);
-    assert_int_equal(hr_orc_day_from_hybrid(reform - 1), day_of(1582, 10, 4));
-    assert_int_equal(hr_orc_day_from_hybrid(day_of(1, 1, 1) - 2), day_of(1, 1, 1));
-    assert_int_equal(hr_orc_day_from_hybrid(day_of(1500, 3, 9)), day_of(1500, 2, 28));
-    assert_int_equal(hr_orc_day_from_hybrid(day_of(1500, 3, 11)), day_of(1500, 3, 1));
+    assert_int_equal(hr_day_from_hybrid(reform), reform);
+    assert_int_equal(hr_day_from_hybrid(reform - 1), day_of(1582, 10, 4));
+    assert_int_equal(hr_day_from_hybrid(day_of(1, 1, 1) - 2), day_of(1, 1, 1));
+    assert_int_equal(hr_day_from_hybrid(day_of(1500, 3, 9)), day_of(1500, 2, 28));
+    assert_int_equal(hr_day_from_hybrid(day_of(1500, 3, 11)), day_of(1500, 3, 1));
 }
 
 static int64_t wall_seconds(int64_t stored, hr_orc_clock clock)

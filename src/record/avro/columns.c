@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "record/format.h"
+#include "record/hybrid_calendar.h"
 
 static size_t slot_size(const hr_field *field)
 {
@@ -150,6 +151,8 @@ static bool finish(hr_avro_column *column, hr_arena *arena, hr_array *array, siz
         array->offsets = take_offsets(column->slots, length, arena);
         array->values = take_bytes(&column->bytes, arena);
     } else {
+        if (column->is_hybrid)
+            hr_rebase_hybrid(field, column->slots, length);
         array->values = take_values(column->slots, length * slot_size(field), arena);
     }
     if (field->type == HR_FIELD_STRING &&

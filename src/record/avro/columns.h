@@ -18,6 +18,8 @@ typedef struct hr_avro_column {
     uint8_t *present; /* a byte for each row, if the field is nullable */
     hr_buffer bytes;
     const hr_field *field;
+    const struct hr_avro_type *declared; /* if the reader's schema is Avro's own */
+    bool is_hybrid;                      /* see hybrid_calendar.h */
     hr_avro_rows *rows;
     struct hr_avro_column *parent, *children;
     struct hr_avro_column *next; /* with the same rows */

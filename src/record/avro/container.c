@@ -32,6 +32,7 @@ const hr_record_format hr_avro_format = {
     .extensions = (const char *const[]){"avro", NULL},
     .compressions =
         (const char *const[]){"snappy", "deflate", "zstd", "zstandard", "none", "null", NULL},
+    .prefers_microseconds = true,
     .open_reader = hr_avro_open_reader,
     .schema = hr_avro_reader_schema,
     .read = hr_avro_read,

@@ -151,6 +151,9 @@ APART static const char *get_symbol(hr_avro_decoder *d, const hr_avro_step *step
     if (index >= step->size)
         return fail(d, step, "the value is not one of the enum's symbols");
     hr_bytes symbol = step->symbols[index];
+    if (!symbol.data)
+        return fail(d, step,
+                    "the schema's enum lacks the value; add it, or give the enum a default");
     if (d->used + symbol.size > MAX_USED)
         return too_large(d, step);
     memcpy(add_bytes(d, step->column, row, symbol.size), symbol.data, symbol.size);
@@ -231,6 +234,16 @@ APART static const char *get_array(hr_avro_decoder *d, const hr_avro_step *step,
             return damaged(d, step);
     }
     return at;
+}
+
+APART static const char *get_default(hr_avro_decoder *d, const hr_avro_step *step, const char *at,
+                                     size_t row)
+{
+    const char *end = d->end;
+    d->end = step->fallback + step->size;
+    bool decoded = hr_avro_decode(d, step + 1, step->fallback, row);
+    d->end = end;
+    return !decoded ? NULL : d->used > MAX_USED ? too_large(d, step) : at;
 }
 
 /* The index of a union's member, which nearly always takes one byte. */
@@ -334,7 +347,8 @@ const char *hr_avro_decode(hr_avro_decoder *decoder, const hr_avro_step *step, c
             step += step->jump;
             break;
         case HR_AVRO_REPEAT:
-            at = get_array(d, step, at, row);
+        case HR_AVRO_DEFAULT:
+            at = (step->code == HR_AVRO_REPEAT ? get_array : get_default)(d, step, at, row);
             if (at && at <= end)
                 step += step->jump;
             break;

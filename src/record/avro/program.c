@@ -1,9 +1,12 @@
 #include "record/avro/program.h"
 
+#include "record/avro/defaults.h"
+#include "record/avro/resolve.h"
 #include "record/schema.h"
 
 typedef struct compiler {
     GArray *steps;
+    bool is_hybrid; /* the calendar of the values in hand */
     hr_arena *arena;
     hr_error *error;
 } compiler;
@@ -86,6 +89,7 @@ static bool compile_integer(compiler *c, const hr_avro_type *type, hr_avro_colum
         if (is_time(from->type) && (from->type != to->type || from->utc != to->utc))
             return mismatch(c, type, column);
         scale = is_time(from->type) ? from->scale : to->scale;
+        column->is_hybrid = c->is_hybrid;
     } else if (to->type == HR_FIELD_BOOLEAN || to->type > HR_FIELD_DECIMAL) {
         return mismatch(c, type, column);
     }
@@ -114,7 +118,7 @@ static bool compile_bytes(compiler *c, const hr_avro_type *type, hr_avro_column 
         return mismatch(c, type, column);
     } else if (type->kind == HR_AVRO_ENUM) {
         step.code = HR_AVRO_GET_SYMBOL;
-        step.symbols = type->symbols;
+        step.symbols = hr_avro_match_symbols(type, column->declared, c->arena);
     } else if (fixed && from == HR_FIELD_STRING && to == HR_FIELD_STRING) {
         step.code = HR_AVRO_GET_UUID;
     }
@@ -165,32 +169,47 @@ static bool skip_leaf(compiler *c, const hr_avro_type *type)
 
 /* ---- Records and arrays ---- */
 
-/* Finds the child of `column` for each member. Two of one name are matched in their order. */
+static bool compile_default(compiler *c, const hr_avro_member *field, hr_avro_column *column)
+{
+    hr_bytes stored = hr_avro_encode_default(field, c->arena);
+    if (!stored.data) {
+        hr_fail(c->error, "the file does not have it, and its default, %.100s, is not of its type",
+                field->fallback.data);
+        return hr_avro_blame(column, c->error);
+    }
+    unsigned start = c->steps->len;
+    emit(c, (hr_avro_step){HR_AVRO_DEFAULT, .size = stored.size, .column = column,
+                           .fallback = stored.data});
+    if (!compile(&(compiler){c->steps, false, c->arena, c->error}, field->type, column))
+        return false;
+    emit(c, (hr_avro_step){HR_AVRO_RETURN});
+    land(c, start);
+    return true;
+}
+
+/* Finds the child of `column` for each member, and provides for the children that are left. */
 static bool match(compiler *c, const hr_avro_type *type, hr_avro_column *column,
                   hr_avro_column **targets)
 {
     size_t count = column->field->child_count;
-    g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree hr_avro_column **namesakes = g_new0(hr_avro_column *, count + 1);
-    g_autofree bool *matched = g_new0(bool, count + 1);
-    for (size_t i = count; i-- > 0;) {
-        char *name = (char *)column->field->children[i].name;
-        namesakes[i] = g_hash_table_lookup(first, name);
-        g_hash_table_insert(first, name, &column->children[i]);
-    }
-    for (size_t i = 0; i < type->count; i++) {
-        char *name = (char *)type->members[i].name;
-        targets[i] = name ? g_hash_table_lookup(first, name) : NULL;
-        if (targets[i]) {
-            matched[targets[i] - column->children] = true;
-            g_hash_table_insert(first, name, namesakes[targets[i] - column->children]);
-        }
-    }
+    g_autofree bool *filled = g_new0(bool, count + 1);
+    hr_avro_match_fields(type, column, targets);
+    for (size_t i = 0; type->kind == HR_AVRO_RECORD && i < type->count; i++)
+        if (targets[i])
+            filled[targets[i] - column->children] = true;
     for (size_t i = 0; i < count; i++) {
-        if (!column->field->children[i].nullable && (!matched[i] || type->kind == HR_AVRO_UNION)) {
-            hr_fail(c->error, "the file does not have it in every record; make it nullable");
-            return hr_avro_blame(&column->children[i], c->error);
+        hr_avro_column *child = &column->children[i];
+        bool has_default = type->kind == HR_AVRO_RECORD && column->declared &&
+                           column->declared->members[i].fallback.data;
+        if (filled[i] || (!has_default && child->field->nullable))
+            continue;
+        if (!has_default) {
+            hr_fail(c->error, "the file does not have it in every record; make it nullable or "
+                              "give it a default");
+            return hr_avro_blame(child, c->error);
         }
+        if (!compile_default(c, &column->declared->members[i], child))
+            return false;
     }
     return true;
 }
@@ -229,6 +248,10 @@ static bool compile_array(compiler *c, const hr_avro_type *type, hr_avro_column 
 /* For a type that is neither null nor a union. */
 static bool compile_value(compiler *c, const hr_avro_type *type, hr_avro_column *column)
 {
+    if (column && hr_avro_is_choice(column)) {
+        hr_avro_column *member = hr_avro_match_member(type, column);
+        return member ? compile(c, type, member) : mismatch(c, type, column);
+    }
     if (type->kind == HR_AVRO_RECORD)
         return compile_record(c, type, column);
     if (type->kind == HR_AVRO_ARRAY)
@@ -248,14 +271,30 @@ static void mark(compiler *c, hr_avro_column *column)
 static bool is_split(const hr_avro_type *type, const hr_avro_column *column)
 {
     size_t choices = type->count - type->field.nullable;
-    if (!column || column->field->type != HR_FIELD_STRUCT || choices < 2)
+    if (!column || column->field->type != HR_FIELD_STRUCT || choices < 2 ||
+        hr_avro_is_choice(column))
         return false;
     for (size_t i = 0; i < column->field->child_count; i++) {
         const char *name = column->field->children[i].name;
         if (!g_str_has_prefix(name, "member") || !g_ascii_isdigit(name[strlen("member")]))
             return false;
     }
-    return true;
+    return column->field->child_count > 0;
+}
+
+/* Names count only where they tell a union's records apart. */
+static bool check_name(compiler *c, const hr_avro_type *type, const hr_avro_type *member,
+                       const hr_avro_column *column)
+{
+    const hr_avro_type *wanted = column ? column->declared : NULL;
+    if (type->count - type->field.nullable < 2 || member->kind != HR_AVRO_RECORD || !wanted ||
+        wanted->kind != HR_AVRO_RECORD || !member->name || !wanted->name ||
+        hr_avro_names_agree(member, wanted))
+        return true;
+    hr_fail(c->error,
+            "the file's '%.200s' is not the schema's '%.200s'; add it to the union or the aliases",
+            member->name, wanted->name);
+    return hr_avro_blame(column, c->error);
 }
 
 /* As in Avro, a member that does not fit is an error only once a value of it turns up. */
@@ -277,7 +316,8 @@ static bool compile_union(compiler *c, const hr_avro_type *type, hr_avro_column 
         land(c, table + i);
         if (split && member->name)
             mark(c, column);
-        if (compile(c, member->type, split && member->name ? targets[i] : column)) {
+        if ((split || check_name(c, type, member->type, column)) &&
+            compile(c, member->type, split && member->name ? targets[i] : column)) {
             any_fits |= member->name != NULL;
         } else if (member->name && type->count - type->field.nullable == 1) {
             return false;
@@ -323,11 +363,11 @@ static bool compile(compiler *c, const hr_avro_type *type, hr_avro_column *colum
     return compile_union(c, type, column);
 }
 
-bool hr_avro_compile(const hr_avro_type *type, hr_avro_column *root, hr_arena *arena,
-                     hr_avro_program *program, hr_error *error)
+bool hr_avro_compile(const hr_avro_type *type, bool is_hybrid, hr_avro_column *root,
+                     hr_arena *arena, hr_avro_program *program, hr_error *error)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(hr_avro_step));
-    compiler c = {steps, arena, error};
+    compiler c = {steps, is_hybrid, arena, error};
     if (!compile_record(&c, type, root))
         return false;
     emit(&c, (hr_avro_step){HR_AVRO_RETURN});

@@ -29,8 +29,9 @@ typedef enum hr_avro_code {
     HR_AVRO_OPTIONAL, /* jumps if the union's member is the null, number `size`; else marks */
     HR_AVRO_CHOOSE,   /* a union of `size` members: a jump for each follows */
     HR_AVRO_JUMP,
-    HR_AVRO_REPEAT, /* an array: the steps for an item follow. With no column it is skipped */
-    HR_AVRO_REFUSE, /* a member of a union that the column cannot hold */
+    HR_AVRO_REPEAT,  /* an array: the steps for an item follow. With no column it is skipped */
+    HR_AVRO_DEFAULT, /* the steps that follow decode `size` bytes of `fallback` instead */
+    HR_AVRO_REFUSE,  /* a member of a union that the column cannot hold */
     HR_AVRO_RETURN,
 } hr_avro_code;
 
@@ -47,7 +48,7 @@ typedef struct hr_avro_step {
     union {
         const hr_avro_conversion *conversion;
         const hr_bytes *symbols;
-        const char *reason;
+        const char *reason, *fallback;
     };
 } hr_avro_step;
 
@@ -56,5 +57,5 @@ typedef struct hr_avro_program {
     size_t cost; /* if a record takes no bytes, the number of its steps; otherwise 0 */
 } hr_avro_program;
 
-bool hr_avro_compile(const hr_avro_type *type, hr_avro_column *root, hr_arena *arena,
-                     hr_avro_program *program, hr_error *error);
+bool hr_avro_compile(const hr_avro_type *type, bool is_hybrid, hr_avro_column *root,
+                     hr_arena *arena, hr_avro_program *program, hr_error *error);

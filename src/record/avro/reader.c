@@ -1,7 +1,10 @@
 #include "base/arena.h"
 #include "record/avro/container.h"
 #include "record/avro/decode.h"
+#include "record/avro/resolve.h"
 #include "record/avro/varint.h"
+#include "record/hybrid_calendar.h"
+#include "record/schema.h"
 
 #include <inttypes.h>
 
@@ -109,6 +112,7 @@ static hr_bytes take_sized(reader *r, size_t limit, size_t extra, hr_error *erro
 
 typedef struct metadata {
     hr_buffer schema, codec;
+    hr_calendar_marks calendar;
 } metadata;
 
 static bool read_entry(reader *r, metadata *found, hr_error *error)
@@ -119,9 +123,11 @@ static bool read_entry(reader *r, metadata *found, hr_error *error)
     hr_buffer *into = hr_bytes_equal(key, hr_bytes_of("avro.schema"))  ? &found->schema
                       : hr_bytes_equal(key, hr_bytes_of("avro.codec")) ? &found->codec
                                                                        : NULL;
+    g_autofree char *name = g_strndup(key.data, key.size); /* the window moves on */
     hr_bytes value = take_sized(r, HR_AVRO_MAX_SCHEMA_BYTES, 0, error);
     if (!value.data)
         return false;
+    hr_calendar_marks_note(&found->calendar, hr_bytes_of(name), value);
     if (into) {
         into->size = 0;
         hr_put_raw(into, value.data, value.size);
@@ -151,7 +157,18 @@ static bool read_header(reader *r, metadata *found, hr_error *error)
     return found->schema.size || hr_fail(error, "the file's header has no schema");
 }
 
-static bool prepare(reader *r, const metadata *found, const hr_field *wanted, hr_error *error)
+/* NULL unless the columns were made from Avro's JSON. */
+static const hr_avro_type *declared_type(reader *r, const hr_read_options *options)
+{
+    hr_error not_avro;
+    const hr_avro_type *type = options->schema && options->schema_text.data
+                                   ? hr_avro_parse(options->schema_text, r->arena, &not_avro)
+                                   : NULL;
+    return type && hr_field_equal(&type->field, options->schema) ? type : NULL;
+}
+
+static bool prepare(reader *r, const metadata *found, const hr_read_options *options,
+                    hr_error *error)
 {
     g_autofree char *name = g_strndup(found->codec.data, found->codec.size);
     const hr_avro_codec *codec = hr_avro_find_codec(name ? name : "null", error);
@@ -161,9 +178,12 @@ static bool prepare(reader *r, const metadata *found, const hr_field *wanted, hr
         return false;
     r->codec = codec->codec;
     r->compressor = hr_compressor_new(codec->codec);
-    r->root = hr_avro_columns_new(wanted ? wanted : &type->field, r->arena);
+    r->root = hr_avro_columns_new(options->schema ? options->schema : &type->field, r->arena);
+    const hr_avro_type *declared = declared_type(r, options);
+    if (declared)
+        hr_avro_declare(r->root, declared);
     r->decoder.allowance = FIRST_ALLOWANCE + r->input->size * ALLOWANCE_PER_BYTE;
-    return hr_avro_compile(type, r->root, r->arena, &r->program, error);
+    return hr_avro_compile(type, found->calendar.hybrid, r->root, r->arena, &r->program, error);
 }
 
 void *hr_avro_open_reader(const hr_record_input *input, const hr_read_options *options,
@@ -173,7 +193,7 @@ void *hr_avro_open_reader(const hr_record_input *input, const hr_read_options *o
     r->input = input;
     r->arena = hr_arena_new(NULL);
     metadata found = {0};
-    if (!read_header(r, &found, error) || !prepare(r, &found, options->schema, error))
+    if (!read_header(r, &found, error) || !prepare(r, &found, options, error))
         g_clear_pointer(&r, hr_avro_close_reader);
     hr_buffer_clear(&found.schema);
     hr_buffer_clear(&found.codec);

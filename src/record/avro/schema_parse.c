@@ -1,9 +1,8 @@
 /* Reads a schema's JSON. Names are taken as they come, since many writers do not check them. */
 #include "record/avro/avro.h"
-#include "record/avro/type.h"
+#include "record/avro/defaults.h"
 
 #include <glib.h>
-#include <jansson.h>
 
 enum {
     MAX_NAME_BYTES = 1024 /* of a type or a symbol, which are copied at each use */
@@ -71,6 +70,30 @@ static int number_at(json_t *object, const char *key)
     return value >= 0 && value <= HR_MAX_PIECE_BYTES && value == (int)value ? (int)value : -1;
 }
 
+static const char *keep(parser *p, const char *text)
+{
+    return hr_arena_copy(p->arena, hr_bytes_of(text)).data;
+}
+
+static const char *const *aliases_of(parser *p, json_t *json)
+{
+    json_t *list = json_object_get(json, "aliases");
+    const char **aliases = HR_ARENA_ARRAY(p->arena, const char *, json_array_size(list) + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (text_of(json_array_get(list, i)))
+            aliases[count++] = keep(p, text_of(json_array_get(list, i)));
+    aliases[count] = NULL;
+    return aliases;
+}
+
+/* It is checked only if it comes to be used, since files are full of invalid ones. */
+static hr_bytes default_of(parser *p, json_t *field)
+{
+    g_autofree char *text = json_dumps(json_object_get(field, "default"), JSON_ENCODE_ANY);
+    return hr_bytes_of(keep(p, text));
+}
+
 static hr_avro_type *new_leaf(parser *p, hr_avro_kind kind, hr_field field)
 {
     hr_avro_type *type = HR_ARENA_ARRAY(p->arena, hr_avro_type, 1);
@@ -97,7 +120,7 @@ static hr_avro_type *compose(parser *p, hr_avro_kind kind, const hr_avro_member 
 
 /* ---- Logical types. The specification has an unknown or invalid one ignored. ---- */
 
-static const hr_avro_type *as_decimal(parser *p, hr_avro_type *type, json_t *json)
+static hr_avro_type *as_decimal(parser *p, hr_avro_type *type, json_t *json)
 {
     int precision = number_at(json, "precision");
     int scale = json_object_get(json, "scale") ? number_at(json, "scale") : 0;
@@ -113,7 +136,7 @@ static const hr_avro_type *as_decimal(parser *p, hr_avro_type *type, json_t *jso
     return type;
 }
 
-static const hr_avro_type *annotate(parser *p, hr_avro_type *type, json_t *json)
+static hr_avro_type *annotate(parser *p, hr_avro_type *type, json_t *json)
 {
     bool fixed = type->kind == HR_AVRO_FIXED;
     if ((fixed || type->kind == HR_AVRO_BYTES) && says(json, "logicalType", "decimal"))
@@ -137,7 +160,7 @@ static const hr_avro_type *annotate(parser *p, hr_avro_type *type, json_t *json)
 
 /* ---- Named types ---- */
 
-static const hr_avro_type *parse_record(parser *p, json_t *json, const char *name)
+static hr_avro_type *parse_record(parser *p, json_t *json, const char *name)
 {
     json_t *fields = json_object_get(json, "fields");
     if (!json_is_array(fields))
@@ -153,8 +176,8 @@ static const hr_avro_type *parse_record(parser *p, json_t *json, const char *nam
             return refuse(p, "field %zu of record '%s' needs a \"name\"", i + 1, name);
         if (!g_hash_table_add(seen, (char *)own))
             return refuse(p, "record '%s' has two fields named '%s'", name, own);
-        p->field = hr_arena_copy(p->arena, hr_bytes_of(original ? original : own)).data;
-        members[i].name = p->field;
+        p->field = keep(p, original ? original : own);
+        members[i] = (hr_avro_member){p->field, NULL, aliases_of(p, field), default_of(p, field)};
         members[i].type = parse_type(p, json_object_get(field, "type"));
         if (!members[i].type)
             return NULL;
@@ -163,7 +186,7 @@ static const hr_avro_type *parse_record(parser *p, json_t *json, const char *nam
     return compose(p, HR_AVRO_RECORD, members, count, name);
 }
 
-static const hr_avro_type *parse_enum(parser *p, json_t *json, const char *name)
+static hr_avro_type *parse_enum(parser *p, json_t *json, const char *name)
 {
     json_t *list = json_object_get(json, "symbols");
     if (!json_is_array(list))
@@ -178,10 +201,11 @@ static const hr_avro_type *parse_enum(parser *p, json_t *json, const char *name)
                           MAX_NAME_BYTES);
     }
     type->symbols = symbols;
+    type->other_symbol = hr_bytes_of(keep(p, text_at(json, "default")));
     return type;
 }
 
-static const hr_avro_type *parse_fixed(parser *p, json_t *json, const char *name)
+static hr_avro_type *parse_fixed(parser *p, json_t *json, const char *name)
 {
     int size = number_at(json, "size");
     if (size < 0)
@@ -200,7 +224,7 @@ static char *full_name(const char *space, const char *name)
 }
 
 static const hr_avro_type *define(parser *p, json_t *json,
-                                  const hr_avro_type *(*parse)(parser *, json_t *, const char *))
+                                  hr_avro_type *(*parse)(parser *, json_t *, const char *))
 {
     const char *own = text_at(json, "name"), *space = text_at(json, "namespace");
     if (!own)
@@ -214,9 +238,13 @@ static const hr_avro_type *define(parser *p, json_t *json,
     const char *outer = p->space, *dot = strrchr(name, '.');
     g_autofree char *inner = g_strndup(name, dot ? (size_t)(dot - name) : 0);
     p->space = inner;
-    const hr_avro_type *type = parse(p, json, name);
+    hr_avro_type *type = parse(p, json, name);
     p->space = outer;
-    g_hash_table_insert(p->named, g_strdup(name), (void *)type);
+    if (type) {
+        type->name = keep(p, name);
+        type->aliases = aliases_of(p, json);
+    }
+    g_hash_table_insert(p->named, g_strdup(name), type);
     return type;
 }
 
@@ -318,10 +346,8 @@ const hr_avro_type *hr_avro_parse(hr_bytes json, hr_arena *arena, hr_error *erro
         return refuse(&p, "it is larger than %d MiB", HR_AVRO_MAX_SCHEMA_BYTES >> 20);
     if (json.size >= 3 && memcmp(json.data, "\xef\xbb\xbf", 3) == 0)
         json = (hr_bytes){json.data + 3, json.size - 3};
-    /* Defaults are not used, so one with a NUL or a huge integer must not get in the way. */
     json_error_t problem;
-    json_t *root = json_loadb(json.data, json.size,
-                              JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &problem);
+    json_t *root = hr_avro_load_json(json, &problem);
     if (!root)
         return refuse(&p, "it is not JSON at line %d, column %d: %s", problem.line, problem.column,
                       problem.text);

@@ -32,6 +32,8 @@ typedef enum hr_avro_kind {
 typedef struct hr_avro_member {
     const char *name; /* of its column; NULL for the null in a union */
     const struct hr_avro_type *type;
+    const char *const *aliases; /* NULL, or ends with NULL */
+    hr_bytes fallback;          /* a field's default as JSON, if it has one */
 } hr_avro_member;
 
 /* Every use of a named type shares one of these, and so its columns too. */
@@ -41,6 +43,9 @@ typedef struct hr_avro_type {
     size_t count;   /* of members, of symbols, or of the bytes in a fixed */
     const hr_avro_member *members;
     const hr_bytes *symbols;
+    hr_bytes other_symbol; /* an enum's default */
+    const char *name;      /* of a record, enum or fixed, in full */
+    const char *const *aliases;
     bool empty; /* a value takes no bytes */
     /* What it comes to with each named type written out wherever it is used. */
     size_t levels, fields, name_bytes;

@@ -77,7 +77,7 @@ static bool load_dictionary(hr_orc_column_reader *column, uint64_t count, hr_err
 bool hr_orc_start_column(hr_orc_column_reader *column, uint64_t encoding, uint64_t dictionary_size,
                          hr_error *error)
 {
-    hr_field_type type = column->type.field->type;
+    hr_field_type type = column->type.unit ? HR_FIELD_INT64 : column->type.field->type;
     column->has_nulls = column->streams[HR_ORC_PRESENT].at < column->streams[HR_ORC_PRESENT].end;
     column->has_dictionary = encoding == HR_ORC_DICTIONARY || encoding == HR_ORC_DICTIONARY_V2;
     if (encoding > HR_ORC_DICTIONARY_V2 || (column->has_dictionary && type != HR_FIELD_STRING)) {
@@ -147,8 +147,8 @@ bool hr_orc_measure_column(hr_orc_column_reader *column, size_t rows, size_t sto
     hr_field_type type = column->type.field->type;
     bool has_lengths = hr_field_has_offsets(type);
     size_t row_size = has_lengths ? sizeof(int32_t) + sizeof(int64_t) : hr_field_width(type);
-    *budget -= (int64_t)(rows * (row_size + 1));
-    if (*budget < 0 || type < HR_FIELD_STRING)
+    *budget -= (int64_t)(rows * (column->type.unit ? HR_DURATION_TEXT_BYTES : row_size + 1));
+    if (*budget < 0 || column->type.unit || type < HR_FIELD_STRING)
         return true;
     if (column->has_nulls) {
         const uint8_t *flags = hr_orc_peek_bits(&column->streams[HR_ORC_PRESENT], stored, error);
@@ -254,11 +254,22 @@ static char *look_up(const hr_orc_column_reader *column, const int64_t *numbers,
     return text;
 }
 
+static char *spell(hr_duration_unit unit, const int64_t *durations, size_t count, int32_t *offsets,
+                   hr_arena *arena)
+{
+    char *text = hr_arena_alloc(arena, count * HR_DURATION_TEXT_BYTES);
+    for (size_t i = 0; i < count; i++)
+        offsets[i + 1] =
+            (int32_t)(hr_format_iso_duration(text + offsets[i], durations[i], unit) - text);
+    return text;
+}
+
 static bool read_with_offsets(hr_orc_column_reader *column, presence present, hr_arena *arena,
                               hr_array *array, hr_error *error)
 {
     hr_field_type type = column->type.field->type;
-    hr_orc_stream_kind kind = column->has_dictionary ? HR_ORC_DATA : HR_ORC_LENGTH;
+    bool has_lengths = !column->has_dictionary && !column->type.unit;
+    hr_orc_stream_kind kind = has_lengths ? HR_ORC_LENGTH : HR_ORC_DATA;
     const int64_t *numbers = hr_orc_take_integers(&column->streams[kind], present.count, error);
     if (!numbers)
         return false;
@@ -267,12 +278,14 @@ static bool read_with_offsets(hr_orc_column_reader *column, presence present, hr
     array->offsets = offsets;
     if (column->has_dictionary)
         array->values = look_up(column, numbers, present.count, offsets, arena);
+    else if (column->type.unit)
+        array->values = spell(column->type.unit, numbers, present.count, offsets, arena);
     else
         for (size_t i = 0; i < present.count; i++)
             offsets[i + 1] = end += (int32_t)numbers[i];
     if (present.valid)
         spread_offsets(offsets, present);
-    if (column->has_dictionary || type >= HR_FIELD_LIST)
+    if (!has_lengths || type >= HR_FIELD_LIST)
         return true;
     char *bytes = hr_arena_alloc(arena, (size_t)end);
     array->values = bytes;

@@ -1,5 +1,6 @@
 #include "record/orc/time.h"
 
+#include "record/hybrid_calendar.h"
 #include "record/orc/layout.h"
 
 #include <glib.h>
@@ -13,8 +14,6 @@ enum {
     NANOS_PER_SECOND = 1000000000,
     NANOS_PER_MS = 1000000,
     DAY_SECONDS = 86400,
-    FIRST_GREGORIAN_DAY = -141427, /* 1582-10-15 */
-    JULIAN_MARCH_OF_YEAR_0 = -719470,
 };
 
 /* Two or more zeros at the end are dropped, and counted in the low three bits. */
@@ -53,14 +52,6 @@ void hr_orc_split_timestamps(const int64_t *values, size_t count, unsigned scale
         split(values, count, hr_orc_units_per_second(6), seconds, nanos);
     else
         split(values, count, hr_orc_units_per_second(9), seconds, nanos);
-}
-
-int64_t hr_orc_day_from_hybrid(int64_t day)
-{
-    if (day >= FIRST_GREGORIAN_DAY)
-        return day;
-    int64_t year = hr_floor_divide(4 * (day - JULIAN_MARCH_OF_YEAR_0) + 3, 1461);
-    return day + 2 - hr_floor_divide(year, 100) + hr_floor_divide(year, 400);
 }
 
 static hr_zone_span span_at(hr_orc_clock clock, int64_t utc_ms)
@@ -116,9 +107,9 @@ bool hr_orc_join_timestamps(const int64_t *seconds, const int64_t *nanos, size_t
                 span = span_at(clock, ms);
             second += span.offset_ms / HR_SECOND_MS;
         }
-        if (clock.hybrid && second < (int64_t)FIRST_GREGORIAN_DAY * DAY_SECONDS) {
+        if (clock.hybrid && second < (int64_t)HR_FIRST_GREGORIAN_DAY * DAY_SECONDS) {
             int64_t day = hr_floor_divide(second, DAY_SECONDS);
-            second += (hr_orc_day_from_hybrid(day) - day) * DAY_SECONDS;
+            second += (hr_day_from_hybrid(day) - day) * DAY_SECONDS;
         }
         int64_t part = scale == 9 ? nano : (int32_t)nano / nanos_per_unit;
         hr_decimal value = (hr_decimal)second * units + part;

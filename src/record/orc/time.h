@@ -1,5 +1,5 @@
 /* ORC's timestamps, which are seconds from 2015 on the writer's clock and a code for the
- * nanoseconds, and its two calendars. */
+ * nanoseconds. */
 #pragma once
 
 #include "base/calendar.h"
@@ -25,5 +25,3 @@ bool hr_orc_join_timestamps(const int64_t *seconds, const int64_t *nanos, size_t
                             hr_orc_clock clock, unsigned scale, int64_t *values, hr_error *error);
 /* The finest scale that holds the times between two, in milliseconds. */
 uint8_t hr_orc_finest_scale(int64_t least_ms, int64_t greatest_ms);
-/* The day that has the same year, month and day in the proleptic calendar. */
-int64_t hr_orc_day_from_hybrid(int64_t day);

@@ -99,22 +99,37 @@ static hr_bytes next_of(hr_reader *message, unsigned field)
     return (hr_bytes){0};
 }
 
-static bool has_attribute(hr_bytes type, const char *name, const char *value)
+static hr_bytes attribute_of(hr_bytes type, const char *name)
 {
     hr_reader reader = {type};
     hr_orc_message pair;
     for (hr_bytes next; (next = next_of(&reader, HR_ORC_TYPE_ATTRIBUTE)).data;)
         if (hr_orc_parse(next, &pair) &&
             hr_bytes_equal(pair.at[HR_ORC_PAIR_NAME].bytes, hr_bytes_of(name)))
-            return hr_bytes_equal(pair.at[HR_ORC_PAIR_VALUE].bytes, hr_bytes_of(value));
-    return false;
+            return pair.at[HR_ORC_PAIR_VALUE].bytes;
+    return (hr_bytes){0};
+}
+
+/* Spark keeps some types of its own in integer columns. */
+static hr_duration_unit take_spark_type(hr_bytes type, hr_orc_kind kind, hr_field *field)
+{
+    hr_bytes name = attribute_of(type, "spark.sql.catalyst.type");
+    if (kind == HR_ORC_LONG && hr_bytes_equal(name, hr_bytes_of("timestamp_ntz"))) {
+        field->type = HR_FIELD_TIMESTAMP;
+        field->scale = 6;
+    }
+    hr_duration_unit unit = hr_spark_duration_unit(name);
+    if (unit)
+        field->type = HR_FIELD_STRING;
+    return unit;
 }
 
 /* Only a choice: each value is checked against it as it is read. */
 static uint8_t timestamp_scale(hr_bytes type, hr_bytes statistics)
 {
     for (uint8_t scale = 3; scale <= 9; scale += 3)
-        if (has_attribute(type, HR_ORC_SCALE_ATTRIBUTE, (char[]){(char)('0' + scale), 0}))
+        if (hr_bytes_equal(attribute_of(type, HR_ORC_SCALE_ATTRIBUTE),
+                           (hr_bytes){&(char){(char)('0' + scale)}, 1}))
             return scale;
     hr_orc_message range;
     hr_orc_parse(next_of(&(hr_reader){statistics}, HR_ORC_STATISTICS_TIMESTAMP), &range);
@@ -215,12 +230,10 @@ static bool get_type(type_reader *reader, hr_field *field, unsigned depth)
     } else if (field->type == HR_FIELD_TIMESTAMP) {
         field->utc = kind == HR_ORC_INSTANT;
         field->scale = timestamp_scale(type, statistics);
-    } else if (kind == HR_ORC_LONG &&
-               has_attribute(type, "spark.sql.catalyst.type", "timestamp_ntz")) {
-        field->type = HR_FIELD_TIMESTAMP;
-        field->scale = 6;
     }
     hr_orc_type found = {field, (hr_orc_kind)kind};
+    if (kind == HR_ORC_INT || kind == HR_ORC_LONG)
+        found.unit = take_spark_type(type, found.kind, field);
     g_array_append_val(reader->found, found);
     if (!get_children(reader, type, field, depth))
         return false;

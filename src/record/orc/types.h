@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "record/durations.h"
 #include "record/orc/layout.h"
 
 #include <headrace/record.h>
@@ -9,7 +10,8 @@
 typedef struct hr_orc_type {
     const hr_field *field;
     hr_orc_kind kind;
-    size_t span; /* its column and all those below it */
+    size_t span;           /* its column and all those below it */
+    hr_duration_unit unit; /* if its integers are read as text */
 } hr_orc_type;
 
 /* Each returns an array of hr_orc_type by column number, or NULL with `error` set. */

@@ -1,6 +1,8 @@
 /* Reading the types that have a fixed width. */
 #include "record/orc/column_reader.h"
 
+#include "record/hybrid_calendar.h"
+
 __extension__ typedef unsigned __int128 decimal_code;
 
 enum {
@@ -37,11 +39,7 @@ static bool read_integers(hr_orc_column_reader *column, size_t count, void *out,
     if (!narrow(wide, count, hr_field_width(field->type), out, error))
         return false;
     if (field->type == HR_FIELD_DATE && column->clock.hybrid)
-        for (size_t i = 0; i < count; i++) {
-            int64_t day = hr_orc_day_from_hybrid(wide[i]);
-            if (!narrow(&day, 1, sizeof(int32_t), (int32_t *)out + i, error))
-                return false;
-        }
+        hr_rebase_hybrid(field, out, count);
     return true;
 }
 

@@ -1,10 +1,12 @@
 #include "record/parquet/convert.h"
 
+#include "record/hybrid_calendar.h"
+#include "record/parquet/int96.h"
+
 #include <math.h>
 
 enum {
     DAY_SECONDS = 86400,
-    JULIAN_EPOCH_DAY = 2440588,
     UUID_SIZE = 16,
     UUID_TEXT_SIZE = 36,
 };
@@ -87,26 +89,16 @@ static bool from_big_endian(const hr_field *field, const hr_parquet_values *from
     return true;
 }
 
-/* Nanoseconds of the day, and then the Julian day. */
-static bool from_int96(const hr_field *field, const hr_parquet_values *from, int64_t *to,
-                       hr_error *error)
+static void from_duration(hr_duration_unit unit, const hr_parquet_values *from,
+                          hr_parquet_store *out)
 {
-    int64_t day_length = DAY_SECONDS * (int64_t)power_of_ten(field->scale);
+    hr_field_type type = from->width == sizeof(int32_t) ? HR_FIELD_INT32 : HR_FIELD_INT64;
     for (size_t i = 0; i < from->count; i++) {
-        int64_t time;
-        int32_t day;
-        memcpy(&time, from->data + i * from->width, sizeof time);
-        memcpy(&day, from->data + i * from->width + sizeof time, sizeof day);
-        if (field->scale == 6 && time % 1000)
-            return hr_fail(error, "an INT96 timestamp from Spark is finer than a microsecond");
-        hr_decimal value = ((hr_decimal)day - JULIAN_EPOCH_DAY) * day_length +
-                           (field->scale == 6 ? time / 1000 : time);
-        if (value < INT64_MIN || value > INT64_MAX)
-            return hr_fail(error, "an INT96 timestamp is out of range (in nanoseconds, the years "
-                                  "1678 to 2261); export it as INT64 microseconds");
-        to[i] = (int64_t)value;
+        char text[HR_DURATION_TEXT_BYTES];
+        int64_t value = hr_array_integer(&(hr_array){.values = from->data}, type, i);
+        char *end = hr_format_iso_duration(text, value, unit);
+        hr_parquet_store_add_bytes(out, (hr_bytes){text, (size_t)(end - text)});
     }
-    return true;
 }
 
 static void from_float16(const hr_parquet_values *from, float *to)
@@ -154,7 +146,15 @@ bool hr_parquet_convert(const hr_parquet_node *leaf, const hr_parquet_values *st
         return from_big_endian(leaf->field, stored, hr_parquet_store_add(out, count)) ||
                out_of_range(error);
     case HR_PARQUET_FROM_INT96:
-        return from_int96(leaf->field, stored, hr_parquet_store_add(out, count), error);
+        return hr_parquet_from_int96(leaf, stored, out, error);
+    case HR_PARQUET_FROM_HYBRID:
+        hr_rebase_hybrid(
+            leaf->field,
+            memcpy(hr_parquet_store_add(out, count), stored->data, count * stored->width), count);
+        return true;
+    case HR_PARQUET_FROM_DURATION:
+        from_duration(leaf->unit, stored, out);
+        return true;
     case HR_PARQUET_FROM_FLOAT16:
         from_float16(stored, hr_parquet_store_add(out, count));
         return true;

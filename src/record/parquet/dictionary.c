@@ -46,11 +46,10 @@ static bool add_entry(hr_parquet_dictionary *self, hr_bytes value, uint32_t hash
     hr_parquet_store *entries = &self->entries;
     if (hr_parquet_store_size(entries) + value.size > MOST_BYTES)
         return false;
-    memcpy(hr_parquet_extend(&entries->data, value.size), value.data, value.size);
     if (entries->width)
-        entries->count++;
+        memcpy(hr_parquet_store_add(entries, 1), value.data, value.size);
     else
-        *hr_parquet_store_add_ends(entries, 1) = (int32_t)entries->data.size;
+        hr_parquet_store_add_bytes(entries, value);
     hr_put_u32(&self->hashes, hash);
     self->slots[slot] = (uint32_t)entries->count;
     if (entries->count * SLOTS_PER_ENTRY > (size_t)1 << self->slot_bits)

@@ -55,15 +55,13 @@ static bool choose_time(const hr_parquet_logical_type *logical, hr_parquet_node 
            choose(node, field, HR_FIELD_TIMESTAMP, HR_PARQUET_AS_IS);
 }
 
-static bool choose_unannotated(bool from_spark, hr_parquet_node *node, hr_field *field)
+static bool choose_unannotated(hr_parquet_node *node, hr_field *field)
 {
     static const hr_field_type types[] = {HR_FIELD_BOOLEAN,   HR_FIELD_INT32, HR_FIELD_INT64,
                                           HR_FIELD_TIMESTAMP, HR_FIELD_FLOAT, HR_FIELD_DOUBLE,
                                           HR_FIELD_BINARY,    HR_FIELD_BINARY};
     if (node->type == HR_PARQUET_INT96) {
-        /* Spark keeps instants in microseconds, which reach years that nanoseconds do not. */
-        field->scale = from_spark ? 6 : 9;
-        field->utc = from_spark;
+        field->scale = 9;
         return choose(node, field, HR_FIELD_TIMESTAMP, HR_PARQUET_FROM_INT96);
     }
     return choose(node, field, types[node->type],
@@ -71,14 +69,14 @@ static bool choose_unannotated(bool from_spark, hr_parquet_node *node, hr_field 
                                                        : HR_PARQUET_AS_IS);
 }
 
-static bool choose_type(const hr_parquet_logical_type *logical, bool from_spark,
-                        hr_parquet_node *node, hr_field *field)
+static bool choose_type(const hr_parquet_logical_type *logical, hr_parquet_node *node,
+                        hr_field *field)
 {
     size_t fixed = node->type == HR_PARQUET_FIXED_BYTES ? node->width : 0;
     switch (logical->kind) {
     case HR_PARQUET_UNANNOTATED:
     case HR_PARQUET_BSON:
-        return choose_unannotated(from_spark, node, field);
+        return choose_unannotated(node, field);
     case HR_PARQUET_STRING:
     case HR_PARQUET_ENUM:
     case HR_PARQUET_JSON:
@@ -105,8 +103,8 @@ static bool choose_type(const hr_parquet_logical_type *logical, bool from_spark,
     }
 }
 
-bool hr_parquet_interpret_leaf(const hr_parquet_element *element, bool from_spark,
-                               hr_parquet_node *node, hr_field *field, hr_error *error)
+bool hr_parquet_interpret_leaf(const hr_parquet_element *element, hr_parquet_node *node,
+                               hr_field *field, hr_error *error)
 {
     static const uint8_t widths[] = {1, 4, 8, 12, 4, 8, 0};
     static const char *const refused[] = {[HR_PARQUET_INTERVAL] = "INTERVAL",
@@ -130,6 +128,6 @@ bool hr_parquet_interpret_leaf(const hr_parquet_element *element, bool from_spar
                        "decimals of more than %d digits are not supported; cast it before "
                        "export",
                        HR_MAX_DECIMAL_DIGITS);
-    return choose_type(&logical, from_spark, node, field) ||
+    return choose_type(&logical, node, field) ||
            hr_fail(error, "its logical type is not valid for its stored type");
 }

@@ -95,6 +95,7 @@ static const hr_thrift_struct row_group_layout =
 
 static const hr_thrift_field property_fields[] = {
     HR_THRIFT_FIELD(1, hr_parquet_property, key, REQUIRED, BINARY, NULL),
+    HR_THRIFT_FIELD(2, hr_parquet_property, value, OPTIONAL, BINARY, NULL),
 };
 static const hr_thrift_struct property_layout =
     HR_THRIFT_TABLE(hr_parquet_property, property_fields);

@@ -123,7 +123,7 @@ typedef struct hr_parquet_row_group {
 } hr_parquet_row_group;
 
 typedef struct hr_parquet_property {
-    hr_bytes key;
+    hr_bytes key, value;
 } hr_parquet_property;
 
 typedef struct hr_parquet_footer {

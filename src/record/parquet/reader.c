@@ -1,6 +1,8 @@
 /* Opens a file by its footer, and cuts its row groups into batches. */
 #include "base/arena.h"
 #include "record/parquet/assemble.h"
+#include "record/parquet/dialect.h"
+#include "record/parquet/int96.h"
 
 enum {
     TAIL_SIZE = sizeof(uint32_t) + HR_PARQUET_MAGIC_SIZE,
@@ -70,6 +72,18 @@ static bool check_row_groups(const file_reader *self, hr_error *error)
     return left == 0 || hr_fail(error, "the footer is damaged: it lacks some of its rows");
 }
 
+static bool settle_types(file_reader *self, hr_error *error)
+{
+    hr_parquet_apply_dialect(&self->footer, &self->schema);
+    for (size_t i = 0; i < self->schema.leaf_count; i++) {
+        const hr_parquet_node *leaf = self->schema.leaves[i];
+        if (leaf->conversion == HR_PARQUET_FROM_INT96 && leaf->field->scale == 9 &&
+            !hr_parquet_fit_int96(leaf, &self->footer, &self->source, &self->scratch, error))
+            return false;
+    }
+    return true;
+}
+
 void *hr_parquet_open_reader(const hr_record_input *input, const hr_read_options *options,
                              hr_error *error)
 {
@@ -80,7 +94,7 @@ void *hr_parquet_open_reader(const hr_record_input *input, const hr_read_options
     self->batch_rows = FIRST_BATCH_ROWS;
     if (!read_footer(self, error) ||
         !hr_parquet_interpret(&self->footer, &self->schema, self->arena, error) ||
-        !check_row_groups(self, error)) {
+        !check_row_groups(self, error) || !settle_types(self, error)) {
         hr_parquet_close_reader(self);
         return NULL;
     }

@@ -6,6 +6,7 @@
  * fully defined has a value. */
 #pragma once
 
+#include "record/durations.h"
 #include "record/parquet/metadata.h"
 
 #include <headrace/record.h>
@@ -17,6 +18,8 @@ typedef enum hr_parquet_conversion {
     HR_PARQUET_FROM_UNSIGNED,
     HR_PARQUET_FROM_BIG_ENDIAN,
     HR_PARQUET_FROM_INT96,
+    HR_PARQUET_FROM_HYBRID,
+    HR_PARQUET_FROM_DURATION,
     HR_PARQUET_FROM_FLOAT16,
     HR_PARQUET_FROM_FIXED_BYTES,
     HR_PARQUET_FROM_UUID,
@@ -36,6 +39,8 @@ typedef struct hr_parquet_node {
     hr_parquet_type type;
     size_t width; /* of a stored value: 0 for a byte array, and 1 for a boolean */
     hr_parquet_conversion conversion;
+    hr_duration_unit unit;
+    bool is_hybrid, is_instant; /* of an INT96 */
     const hr_bytes *path;
     size_t path_length;
 } hr_parquet_node;
@@ -53,7 +58,7 @@ bool hr_parquet_describe(const hr_field *schema, hr_parquet_footer *footer, hr_a
 bool hr_parquet_interpret(const hr_parquet_footer *footer, hr_parquet_schema *schema,
                           hr_arena *arena, hr_error *error);
 /* Sets a leaf's type in both `node` and `field`. */
-bool hr_parquet_interpret_leaf(const hr_parquet_element *element, bool from_spark,
-                               hr_parquet_node *node, hr_field *field, hr_error *error);
+bool hr_parquet_interpret_leaf(const hr_parquet_element *element, hr_parquet_node *node,
+                               hr_field *field, hr_error *error);
 /* Puts the column's name before the error's message, and returns false. */
 bool hr_parquet_blame(const hr_parquet_node *leaf, hr_error *error);

@@ -5,7 +5,6 @@ typedef struct walk {
     const hr_parquet_element *next, *end;
     hr_parquet_schema *schema;
     size_t field_count;
-    bool from_spark;
     hr_bytes path[2 * HR_MAX_NESTING + 4];
     hr_arena *arena;
     hr_error *error;
@@ -86,7 +85,7 @@ static bool read_leaf(walk *self, const hr_parquet_element *element, place at,
     node->path = memcpy(path, self->path, at.path_length * sizeof *path);
     node->path_length = at.path_length;
     self->schema->leaves[self->schema->leaf_count++] = node;
-    return hr_parquet_interpret_leaf(element, self->from_spark, node, field, self->error) ||
+    return hr_parquet_interpret_leaf(element, node, field, self->error) ||
            hr_parquet_blame(node, self->error);
 }
 
@@ -172,9 +171,6 @@ bool hr_parquet_interpret(const hr_parquet_footer *footer, hr_parquet_schema *sc
         return damaged(&self);
     self.next = footer->schema.items + 1;
     self.end = footer->schema.items + footer->schema.count;
-    for (size_t i = 0; i < footer->properties.count; i++)
-        self.from_spark |= hr_bytes_equal(footer->properties.items[i].key,
-                                          hr_bytes_of("org.apache.spark.sql.parquet.row.metadata"));
     *schema = (hr_parquet_schema){
         .leaves = HR_ARENA_ARRAY(arena, const hr_parquet_node *, footer->schema.count)};
     hr_field *root = HR_ARENA_ARRAY(arena, hr_field, 1);

@@ -74,7 +74,7 @@ static void add_repeated_group(hr_buffer *out, const char *name, int64_t child_c
 static bool add_field(hr_buffer *out, const hr_field *field, const char *name, hr_arena *arena,
                       hr_error *error)
 {
-    if (field->type == HR_FIELD_STRUCT && field->child_count == 0 && out->size)
+    if (field->type == HR_FIELD_STRUCT && field->child_count == 0)
         return hr_fail(error,
                        "\"%s\" is a struct with no fields, which Parquet cannot hold; "
                        "drop it or use another format",
@@ -102,6 +102,9 @@ static bool add_field(hr_buffer *out, const hr_field *field, const char *name, h
 bool hr_parquet_describe(const hr_field *schema, hr_parquet_footer *footer, hr_arena *arena,
                          hr_error *error)
 {
+    if (schema->child_count == 0)
+        return hr_fail(error, "the input has no columns, and a Parquet file needs at least one; "
+                              "give a schema, or write another format");
     hr_buffer elements = {0};
     bool described = add_field(&elements, schema, "schema", arena, error);
     hr_arena_adopt(arena, elements.data, elements.capacity);

@@ -60,6 +60,12 @@ static inline int32_t *hr_parquet_store_add_ends(hr_parquet_store *store, size_t
     return hr_parquet_extend(&store->offsets, count * sizeof(int32_t));
 }
 
+static inline void hr_parquet_store_add_bytes(hr_parquet_store *store, hr_bytes value)
+{
+    memcpy(hr_parquet_extend(&store->data, value.size), value.data, value.size);
+    *hr_parquet_store_add_ends(store, 1) = (int32_t)store->data.size;
+}
+
 static inline hr_parquet_values hr_parquet_store_values(const hr_parquet_store *store)
 {
     static const int32_t no_offsets[1];

@@ -109,8 +109,6 @@ bool hr_parquet_write(void *writer, const hr_array *records, hr_error *error)
 {
     file_writer *self = writer;
     const hr_parquet_node *root = &self->schema.root;
-    if (records->length && self->schema.leaf_count == 0)
-        return hr_fail(error, "Parquet cannot hold records with no fields; use another format");
     for (size_t start = 0, rows; start < records->length; start += rows) {
         rows = MIN(records->length - start, SLICE_ROWS);
         rows = MIN(rows, GROUP_ROWS - self->group_rows);
