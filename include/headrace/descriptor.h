@@ -69,6 +69,7 @@ typedef struct hr_setting {
     const char *text;    /* NULL if the property is unset and has no default */
     int64_t number;      /* a boolean, integer, duration or size; a choice's index */
     const hr_expr *expr; /* an expression or location */
+    bool outside_trial;  /* a location outside the --local folder, where no input may be removed */
 } hr_setting;
 
 const hr_setting *hr_setting_get(const hr_settings *settings, const char *name);

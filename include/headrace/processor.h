@@ -30,6 +30,8 @@ enum {
     HR_ONE_BY_ONE = 1 << 4, /* each input is one FlowFile, for work that is slow or has effects */
     /* Takes records as columns, or never looks at content. Any other processor gets bytes. */
     HR_KEEPS_RECORDS = 1 << 5,
+    /* Takes only input that is durable, so that it comes again unchanged after a crash. */
+    HR_JOURNALED = 1 << 6,
 };
 
 typedef struct hr_processor_type {
@@ -185,6 +187,8 @@ void hr_cursor_remove(hr_cursor *cursor);
 /* Asks for a call in `delay_ms` even if there is no input, replacing any earlier request: of
  * `checkpoint` if the processor has one, else of `trigger`. Back pressure can delay it. */
 void hr_session_wake(hr_session *session, int64_t delay_ms);
+/* A timed source's run is not over: it is triggered again in `delay_ms`, with --once too. */
+void hr_session_again(hr_session *session, int64_t delay_ms);
 /* Asks not to be triggered for `delay_ms`; 0 means the processor's `yield` setting. */
 void hr_session_yield(hr_session *session, int64_t delay_ms);
 

@@ -71,6 +71,7 @@ struct hr_context {
     int64_t cron_at_ms; /* by the wall clock */
     int watched;        /* a descriptor, or -1 */
     bool finished;
+    bool in_mid_run; /* a timed source that has asked for another session */
     hr_outage outage;
     hr_sink sink;
 

@@ -67,8 +67,12 @@ bool hr_node_is_blocked(const hr_node *node)
 
 /* Reading a backlog adds to memory as a source does. What is in memory already may go on further,
  * since that is how it reaches a sink without being journaled. */
-static bool memory_allows(const hr_node *node, const hr_entry *entry)
+static bool may_take(const hr_node *node, const hr_entry *entry)
 {
+    if (node->type->flags & HR_JOURNALED && entry->batch) {
+        hr_commit_request(node->engine, 0);
+        return false;
+    }
     if (hr_node_is_sink(node))
         return hr_sink_may_take(node, entry);
     return !hr_commit_is_behind(node->engine, entry->batch ? 150 : 100);
@@ -137,7 +141,7 @@ static bool pick_trigger(const task_search *search, hr_node *node)
     for (unsigned i = 0; i < node->inputs->len && !entry; i++) {
         const hr_queue *queue = node->inputs->pdata[(node->next_input + i) % node->inputs->len];
         entry = hr_queue_peek(queue, search->now_ms, search->next_ms);
-        if (entry && !memory_allows(node, entry))
+        if (entry && !may_take(node, entry))
             entry = NULL;
     }
     bool woken = !hr_node_is_sink(node) && reached(search, node->wake_at_ms);

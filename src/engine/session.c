@@ -321,6 +321,8 @@ static void conclude(hr_session *session)
     if (session->wake_at_ms != HR_NEVER)
         node->wake_at_ms = session->wake_at_ms;
     node->yield_until_ms = MAX(node->yield_until_ms, session->yield_until_ms);
+    node->in_mid_run = session->again && session->result == HR_OK;
+    node->finished &= !node->in_mid_run || node->engine->stop_requests;
     node->finished |=
         session->finishes || (hr_node_is_source(node) && session->phase == HR_PHASE_LAST_CALL);
 

@@ -54,7 +54,7 @@ struct hr_session {
     GPtrArray *intents; /* of hr_intent, or NULL */
     uint64_t emitted;
     hr_loss discarded, dead_lettered;
-    bool holds, finishes, confirms;
+    bool holds, finishes, again, confirms;
     bool split; /* the input goes back to its queue, in parts */
     hr_confirmation confirmation;
     GQueue covered; /* the held sessions that the confirmation is for */

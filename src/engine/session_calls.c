@@ -111,6 +111,12 @@ void hr_session_wake(hr_session *session, int64_t delay_ms)
     session->wake_at_ms = hr_clock_steady_ms() + delay_ms;
 }
 
+void hr_session_again(hr_session *session, int64_t delay_ms)
+{
+    hr_session_wake(session, delay_ms);
+    session->again = true;
+}
+
 void hr_session_yield(hr_session *session, int64_t delay_ms)
 {
     session->yield_until_ms =

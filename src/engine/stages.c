@@ -24,6 +24,12 @@ void hr_stage_stop_sources(hr_engine *engine)
     }
 }
 
+static bool may_go_on(const hr_node *node)
+{
+    return !hr_node_is_blocked(node) ||
+           (node->engine->commit.due_ms != HR_NEVER && !node->engine->commit.problem);
+}
+
 static bool sources_have_finished(hr_engine *engine, bool idle)
 {
     bool finished = true;
@@ -32,7 +38,7 @@ static bool sources_have_finished(hr_engine *engine, bool idle)
         if (!hr_node_is_source(node) || !node->self)
             continue;
         /* With `once`, a timed source has its one run, unless it is stuck. */
-        if (hr_node_is_timed(node) && idle)
+        if (hr_node_is_timed(node) && idle && !(node->in_mid_run && may_go_on(node)))
             node->finished = true;
         finished &= node->finished && node->running.length == 0;
     }

@@ -1,5 +1,7 @@
 #include "model/location.h"
 
+#include "clients/storage.h"
+
 #include <glib.h>
 
 static const struct {
@@ -79,6 +81,16 @@ static bool apply_local(const hr_redirection *redirection, const char *location,
         *redirect = (hr_redirect){g_build_filename(folder, local_folders[i].folder, NULL), rest};
     }
     return true;
+}
+
+bool hr_location_is_outside_trial(const hr_redirection *redirection, const char *location)
+{
+    if (!redirection->local)
+        return false;
+    g_autofree char *trial = g_canonicalize_filename(redirection->local, NULL);
+    g_autofree char *path = hr_storage_resolve(location);
+    size_t length = strlen(trial);
+    return strncmp(path, trial, length) != 0 || (path[length] && path[length] != '/');
 }
 
 bool hr_redirect_location(const hr_redirection *redirection, const char *location,

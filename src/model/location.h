@@ -16,6 +16,9 @@ bool hr_location_is_in_home(const char *location);
 /* Whether it starts like "hdfs:/". */
 bool hr_location_has_scheme(const char *location);
 
+/* Whether --local is given, and `location`, already redirected, is not within its folder. */
+bool hr_location_is_outside_trial(const hr_redirection *redirection, const char *location);
+
 /* Redirecting a location replaces its start, so that any expressions in the rest survive. */
 typedef struct hr_redirect {
     char *start;      /* plain text, which the caller frees; NULL if the location stays */

@@ -180,6 +180,8 @@ static bool read_location(const reading *self, hr_setting *setting)
         note_redirection(self);
     if (!read_expression(self, setting))
         return false;
+    setting->outside_trial = hr_location_is_outside_trial(&self->builder->options->redirection,
+                                                          hr_expr_literal_prefix(setting->expr));
     if (!hr_location_has_scheme(setting->text) || hr_storage_for(setting->text, &error))
         return true;
     const char *scheme = g_uri_peek_scheme(setting->text);

@@ -5,10 +5,14 @@
 
 extern const hr_processor_type hr_execute_process;
 extern const hr_processor_type hr_execute_stream_command;
+extern const hr_processor_type hr_fetch_file;
 extern const hr_processor_type hr_generate_flow_file;
+extern const hr_processor_type hr_get_file;
+extern const hr_processor_type hr_list_files;
 extern const hr_processor_type hr_listen_syslog;
 extern const hr_processor_type hr_listen_tcp;
 extern const hr_processor_type hr_log_attribute;
+extern const hr_processor_type hr_put_file;
 extern const hr_processor_type hr_put_rolling_file;
 extern const hr_processor_type hr_route_on_attribute;
 extern const hr_processor_type hr_update_attribute;
