@@ -103,12 +103,7 @@ static int convert(hr_conversion *conversion, job *self, char **paths, const cha
         fprintf(stderr,
                 "headrace: converted %" PRIu64 " and set aside %" PRIu64 " of the rows; see %s\n",
                 conversion->records, self->bad_count, bad_rows_path);
-    if (self->escaped_count)
-        fprintf(stderr,
-                "headrace: put ' before %" PRIu64
-                " of the values, which a spreadsheet would run as "
-                "formulas; --formulas keep leaves them as they are\n",
-                self->escaped_count);
+    hr_cli_tell_of_escaped_formulas(self->escaped_count);
     return EXIT_SUCCESS;
 }
 
@@ -122,8 +117,7 @@ int hr_command_convert(int argc, char **argv)
         HR_TEXT_OPTION("to", &to, "The output's format (default: by its extension)", "FORMAT"),
         HR_TEXT_OPTION("compression", &compression, "The output's codec", "NAME"),
         HR_TEXT_OPTION("out-delimiter", &delimiter, "What separates the output's fields", "CHAR"),
-        HR_TEXT_OPTION("formulas", &formulas, "For CSV output: whether to put ' before formulas",
-                       "escape|keep"),
+        hr_cli_formulas_option(&formulas),
         HR_TEXT_OPTION("schema", &schema,
                        "The columns, as in 'id bigint, name string' or Avro's JSON", "TEXT|@FILE"),
         HR_TEXT_OPTION("bad-rows", &bad_rows, "Put bad rows here and go on, instead of failing",
@@ -156,8 +150,7 @@ int hr_command_convert(int argc, char **argv)
         .owner = &self,
     };
     if (!conversion.from || !(conversion.to = hr_cli_find_format(to, paths[1], "--to")) ||
-        !check_writing(compression, conversion.to) ||
-        !hr_cli_is_one_of("--formulas", formulas, (const char *[]){"escape", "keep", NULL}) ||
+        !check_writing(compression, conversion.to) || !hr_cli_check_formulas(formulas) ||
         !hr_cli_check_reading(&conversion.read_options))
         return HR_EXIT_USAGE;
 

@@ -2,6 +2,9 @@
 
 #include "cli/options.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 const hr_record_format *hr_cli_find_format(const char *name, const char *path, const char *option)
 {
     const char *dot = strrchr(path, '.');
@@ -87,4 +90,25 @@ void hr_cli_reading_clear(hr_cli_reading *reading)
                            text->quotes,     text->pattern, text->records};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free((char *)owned[i]);
+}
+
+GOptionEntry hr_cli_formulas_option(char **formulas)
+{
+    return (GOptionEntry)HR_TEXT_OPTION(
+        "formulas", formulas, "For CSV output: whether to put ' before formulas", "escape|keep");
+}
+
+bool hr_cli_check_formulas(const char *formulas)
+{
+    return hr_cli_is_one_of("--formulas", formulas, (const char *[]){"escape", "keep", NULL});
+}
+
+void hr_cli_tell_of_escaped_formulas(uint64_t count)
+{
+    if (count)
+        fprintf(stderr,
+                "headrace: put ' before %" PRIu64
+                " of the values, which a spreadsheet would run as "
+                "formulas; --formulas keep leaves them as they are\n",
+                count);
 }

@@ -21,3 +21,8 @@ bool hr_cli_check_reading(const hr_read_options *options);
 void hr_cli_reading_clear(hr_cli_reading *reading);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_cli_reading, hr_cli_reading_clear)
+
+/* For any command that writes CSV. */
+GOptionEntry hr_cli_formulas_option(char **formulas);
+bool hr_cli_check_formulas(const char *formulas);
+void hr_cli_tell_of_escaped_formulas(uint64_t count);

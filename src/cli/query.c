@@ -29,6 +29,8 @@ typedef struct job {
     bool misused; /* and told so already */
 
     hr_record_output output; /* for a pipe: to a draft */
+    hr_write_options write_options;
+    uint64_t escaped_count;
     void *writer;
 
     GPtrArray *cells; /* for a terminal: row by row from the header */
@@ -66,10 +68,11 @@ static bool find_file(void *owner, const char *path, hr_sql_source *source, hr_e
 
 static bool begin_csv(void *owner, const hr_field *schema, hr_error *error)
 {
-    static const hr_write_options defaults;
     job *self = owner;
+    self->escaped_count = 0;
     return hr_draft_empty(self->output.owner, error) &&
-           (self->writer = hr_csv_format.open_writer(schema, &self->output, &defaults, error));
+           (self->writer =
+                hr_csv_format.open_writer(schema, &self->output, &self->write_options, error));
 }
 
 static bool write_csv(void *owner, const hr_array *records, const bool *numeric G_GNUC_UNUSED,
@@ -91,7 +94,11 @@ static bool print_csv(job *self, const char *text, hr_error *error)
     g_autoptr(hr_draft) draft = hr_draft_open("-", error);
     self->output = (hr_record_output){hr_draft_write, draft};
     const hr_sql_query query = {text, find_file, begin_csv, write_csv, end_csv, self};
-    return draft && hr_sql_run(&query, error) && hr_draft_publish(draft, error);
+    self->write_options.escaped_formulas = &self->escaped_count;
+    if (!draft || !hr_sql_run(&query, error) || !hr_draft_publish(draft, error))
+        return false;
+    hr_cli_tell_of_escaped_formulas(self->escaped_count);
+    return true;
 }
 
 static void keep_cell(job *self, hr_bytes text)
@@ -149,11 +156,12 @@ static bool print_table(job *self, const char *text, hr_error *error)
 int hr_command_query(int argc, char **argv)
 {
     g_auto(hr_cli_reading) reading = {0};
+    g_autofree char *formulas = NULL;
     const hr_cli_syntax syntax = {
         .operands = "SQL",
         .summary = "Runs one SELECT over files, which it names in quotes: select * from 'a.orc'\n"
                    "Prints a table on a terminal, and CSV anywhere else.",
-        .options = (const GOptionEntry[]){{0}},
+        .options = (const GOptionEntry[]){hr_cli_formulas_option(&formulas), {0}},
         .more_options = hr_cli_reading_group(&reading),
     };
     g_auto(GStrv) operands = hr_cli_parse(&syntax, argc, argv);
@@ -164,7 +172,8 @@ int hr_command_query(int argc, char **argv)
 
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(close_file);
     job self = {.format_name = reading.format, .options = reading.options, .files = files};
-    if (!hr_cli_check_reading(&self.options))
+    self.write_options.formulas = formulas;
+    if (!hr_cli_check_reading(&self.options) || !hr_cli_check_formulas(formulas))
         return HR_EXIT_USAGE;
     hr_error error;
     if ((isatty(STDOUT_FILENO) ? print_table : print_csv)(&self, operands[0], &error))

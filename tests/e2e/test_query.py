@@ -150,3 +150,9 @@ def test_sums_do_not_drift(headrace, query):
         "0.3,,-9223372036854775808,2e+300,NaN"
     )
     assert "64 bits" in query("select sum(i) from 's.csv'", expect=1)
+
+
+def test_an_answer_does_not_become_a_formula(query):
+    sql = "select '=1+1' as text, -5 as number"
+    assert query(sql)[1] == "'=1+1,-5"
+    assert query(sql, "--formulas", "keep")[1] == "=1+1,-5"

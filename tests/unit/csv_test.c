@@ -272,6 +272,15 @@ static void a_schema_reads_any_stretch_of_aligned_columns(G_GNUC_UNUSED void **s
         assert_reads_by(&hr_columns_format, "r int, b int", cases[i][0], cases[i][1]);
 }
 
+static void a_given_date_is_settled_by_a_far_value(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) file = g_string_new("day\n");
+    for (int row = 0; row < 10000; row++)
+        g_string_append(file, "02/01/1970\n");
+    assert_reads_by(&hr_csv_format, "day date", g_string_append(file, "13/01/1970\n")->str,
+                    "day=1\n day=12\n");
+}
+
 static void nested_values_are_json(G_GNUC_UNUSED void **state)
 {
     const char *schema = "n int, tags array<int>";
@@ -321,6 +330,7 @@ int main(void)
         cmocka_unit_test(late_values_widen_or_settle_the_schema),
         cmocka_unit_test(aligned_columns_are_read),
         cmocka_unit_test(a_schema_reads_any_stretch_of_aligned_columns),
+        cmocka_unit_test(a_given_date_is_settled_by_a_far_value),
         cmocka_unit_test(nested_values_are_json),
         cmocka_unit_test(flows_hear_their_own_names_for_options),
         cmocka_unit_test(named_groups_are_columns),

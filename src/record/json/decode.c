@@ -80,6 +80,8 @@ static void init(column *target, column *parent, hr_builder *builder, const hr_j
         column *member = &target->children[i];
         init(member, target, &builder->children[i], shape ? shape->members->pdata[i] : NULL);
         hr_json_encode_string(&member->label, hr_bytes_of(field->children[i].name));
+        hr_put_u64(&member->label, 0);
+        member->label.size -= sizeof(uint64_t);
         g_hash_table_insert(target->by_name, (void *)field->children[i].name, member);
         g_hash_table_insert(target->by_any_case, (void *)field->children[i].name, member);
         target->null_bytes += member->null_bytes;
@@ -298,12 +300,25 @@ static bool decode_map(hr_json_decoder *decoder, column *map, hr_json_scanner *s
     return true;
 }
 
+/* A word at a time, as labels are short. Both can be read a word too far. */
+static inline bool is_label(const char *text, const char *label, size_t size)
+{
+    for (uint64_t ours, theirs;; text += sizeof ours, label += sizeof ours, size -= sizeof ours) {
+        memcpy(&ours, label, sizeof ours);
+        memcpy(&theirs, text, sizeof theirs);
+        if (size <= sizeof ours)
+            return !(GUINT64_FROM_LE(ours ^ theirs) << 8 * (sizeof ours - size));
+        if (ours != theirs)
+            return false;
+    }
+}
+
 static inline bool take_label(const column *member, hr_json_scanner *scanner)
 {
     const char *at = scanner->at;
     size_t size = member->label.size;
     if (size >= (size_t)(scanner->end - at) || at[size] != ':' ||
-        memcmp(at, member->label.data, size) != 0)
+        !is_label(at, member->label.data, size))
         return false;
     scanner->at += size + 1;
     return true;

@@ -9,6 +9,7 @@ enum {
     HR_TEXT_PADDING = 32,
     /* How much text is worked on at a time, so that it stays in the cache. */
     HR_TEXT_CHUNK_BYTES = 32 << 10,
+    HR_TEXT_SAMPLE_BYTES = 1 << 20, /* at most */
     HR_TEXT_ROW_BYTES = 32 << 20,
 };
 
@@ -18,7 +19,7 @@ typedef struct hr_text_source hr_text_source;
  * not fit it costs a second pass, so it grows with the input. */
 static inline uint64_t hr_text_sample_bytes(const hr_record_input *input)
 {
-    return CLAMP(input->size / 32, HR_TEXT_CHUNK_BYTES, 1 << 20);
+    return CLAMP(input->size / 32, HR_TEXT_CHUNK_BYTES, HR_TEXT_SAMPLE_BYTES);
 }
 
 /* A byte-order mark decides the encoding, or else `charset`; NULL is UTF-8, which is not checked.

@@ -249,7 +249,9 @@ void *hr_table_open(hr_table_layout layout, const hr_record_input *input,
     if (hr_table_layout_start(&self->layout, input, options, error) &&
         layout.find(&self->layout, options, error)) {
         make_columns(self);
-        if (prepare(self, hr_text_sample_bytes(input), error))
+        /* With a given schema there is no second pass, to find how its dates are spelled. */
+        if (prepare(self, options->schema ? HR_TEXT_SAMPLE_BYTES : hr_text_sample_bytes(input),
+                    error))
             return self;
     }
     hr_name_options(options, error);
