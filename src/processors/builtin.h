@@ -3,19 +3,26 @@
 
 #include <headrace/processor.h>
 
+extern const hr_processor_type hr_convert_record;
 extern const hr_processor_type hr_execute_process;
 extern const hr_processor_type hr_execute_stream_command;
 extern const hr_processor_type hr_fetch_file;
 extern const hr_processor_type hr_generate_flow_file;
 extern const hr_processor_type hr_get_file;
+extern const hr_processor_type hr_infer_schema;
 extern const hr_processor_type hr_list_files;
 extern const hr_processor_type hr_listen_syslog;
 extern const hr_processor_type hr_listen_tcp;
 extern const hr_processor_type hr_log_attribute;
+extern const hr_processor_type hr_merge_record;
+extern const hr_processor_type hr_partition_record;
 extern const hr_processor_type hr_put_file;
 extern const hr_processor_type hr_put_rolling_file;
 extern const hr_processor_type hr_route_on_attribute;
+extern const hr_processor_type hr_split_record;
 extern const hr_processor_type hr_update_attribute;
+extern const hr_processor_type hr_update_record;
+extern const hr_processor_type hr_validate_record;
 
 /* All of the above, by name, ending with NULL. */
 extern const hr_processor_type *const hr_builtin_processors[];

@@ -5,8 +5,12 @@
 #include "record/json/decode.h"
 #include "record/json/encode.h"
 #include "record/schema.h"
+#include "record/text/floating.h"
 #include "record/text/moment.h"
+#include "record/text/number.h"
 #include "record/text/scalar.h"
+
+#include <math.h>
 
 static size_t list_of_item(const hr_array *lists, size_t item)
 {
@@ -34,7 +38,8 @@ void hr_casting_refuse(hr_casting *job, size_t row, const char *why)
     for (const hr_casting *at = job; at; at = at->parent) {
         if (at->parent && at->parent->to->type != HR_FIELD_STRUCT)
             g_string_prepend(path, "[]");
-        else if (at->parent || (at->to->name && (at == job || at->to->type != HR_FIELD_STRUCT)))
+        else if (at->parent ||
+                 (at->to->name && *at->to->name && (at == job || at->to->type != HR_FIELD_STRUCT)))
             g_string_prepend_c(g_string_prepend(path, at->to->name), '.');
     }
     root->causes[row] = path->len ? hr_arena_printf(job->arena, "column '%.400s': %s",
@@ -139,9 +144,27 @@ static const void *convert_column(const hr_casting *job)
 
 /* ---- A value at a time. ---- */
 
-static bool parse_scalar(hr_builder *builder, hr_bytes text)
+/* A double holds 2^60, but would be written with other digits. */
+static bool keeps_digits(hr_field_type type, hr_bytes text)
+{
+    hr_numeral number;
+    double wide;
+    float narrow;
+    if (!hr_numeral_scan(text, &number) || !hr_numeral_to_shortest(&number, &wide))
+        return false;
+    if (type == HR_FIELD_DOUBLE)
+        return true;
+    return hr_numeral_to_float(&number, &narrow) &&
+           hr_shortest_float(fabsf(narrow)).digits == number.digits;
+}
+
+static bool parse_scalar(const hr_field *from, hr_builder *builder, hr_bytes text)
 {
     hr_field field = *builder->field;
+    if ((is_integer(from) || from->type == HR_FIELD_DECIMAL) &&
+        (field.type == HR_FIELD_FLOAT || field.type == HR_FIELD_DOUBLE) &&
+        !keeps_digits(field.type, text))
+        return false;
     if (field.type != HR_FIELD_TIMESTAMP)
         return hr_scalar_parse(builder, text);
     hr_moment moment;
@@ -155,26 +178,6 @@ static bool parse_scalar(hr_builder *builder, hr_bytes text)
     return true;
 }
 
-/* The decoder takes objects, so the text goes in as the only member of one. */
-static bool parse_json(hr_json_decoder *decoder, hr_builder *holder, hr_bytes text)
-{
-    static const char start[] = "{\"v\":", end[HR_JSON_BLOCK + 2] = "}";
-    g_auto(hr_buffer) object = {0};
-    hr_put_raw(&object, start, sizeof start - 1);
-    hr_put_raw(&object, text.data, text.size);
-    hr_put_raw(&object, end, sizeof end);
-    hr_json_scanner scanner = {object.data + sizeof start - 1,
-                               object.data + sizeof start + text.size};
-    bool fits = hr_json_skip(&scanner) && hr_json_take(&scanner, '}') && scanner.at == scanner.end;
-    scanner.at = object.data;
-    size_t length = holder->length;
-    fits = fits && hr_json_decode(decoder, &scanner);
-    if (!fits)
-        hr_builder_truncate(holder, length);
-    hr_buffer_clear(&scanner.unescaped);
-    return fits;
-}
-
 static void refuse_value(hr_casting *job, size_t row, hr_bytes text)
 {
     g_autofree char *type = hr_field_describe(job->to);
@@ -186,14 +189,11 @@ static void refuse_value(hr_casting *job, size_t row, hr_bytes text)
 static hr_array cast_through_text(hr_casting *job)
 {
     const hr_field *from = job->from, *to = job->to;
-    hr_field member = *to;
-    member.name = "v";
-    const hr_field wrapper = {"", HR_FIELD_STRUCT, .children = &member, .child_count = 1};
-    g_autoptr(hr_builder) holder = hr_builder_new(&wrapper);
-    hr_builder *builder = holder->children;
+    g_autoptr(hr_builder) builder = hr_builder_new(to);
     g_autoptr(hr_json_encoder) encoder =
         from->type >= HR_FIELD_LIST ? hr_json_encoder_new(from) : NULL;
-    hr_json_decoder *decoder = to->type >= HR_FIELD_LIST ? hr_json_decoder_new(holder, NULL) : NULL;
+    g_autoptr(hr_json_decoder) decoder =
+        to->type >= HR_FIELD_LIST ? hr_json_decoder_new(builder, NULL) : NULL;
     /* The digits 1234 are base64 as well, but only by chance. */
     bool related = from->type == HR_FIELD_STRING ||
                    (from->type != HR_FIELD_BINARY && to->type != HR_FIELD_BINARY);
@@ -202,7 +202,7 @@ static hr_array cast_through_text(hr_casting *job)
 
     for (size_t row = 0; row < job->array->length; row++) {
         if (hr_array_is_null(job->array, row)) {
-            hr_builder_add_null(decoder ? holder : builder);
+            hr_builder_add_null(builder);
             continue;
         }
         scratch.size = 0;
@@ -213,13 +213,12 @@ static hr_array cast_through_text(hr_casting *job)
         hr_bytes text = hr_buffer_bytes(&scratch);
         if (to->type == HR_FIELD_STRING) {
             hr_builder_end_bytes(builder);
-        } else if (!related ||
-                   !(decoder ? parse_json(decoder, holder, text) : parse_scalar(builder, text))) {
+        } else if (!related || !(decoder ? !hr_json_decode_text(decoder, text)
+                                         : parse_scalar(from, builder, text))) {
             refuse_value(job, row, text);
-            hr_builder_add_null(decoder ? holder : builder);
+            hr_builder_add_null(builder);
         }
     }
-    g_clear_pointer(&decoder, hr_json_decoder_free);
     return hr_builder_finish(builder, job->arena);
 }
 

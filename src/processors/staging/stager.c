@@ -354,6 +354,12 @@ static int compare_ages(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static bool has_enough(const hr_stager_rules *rules, const hr_open_lot *lot)
+{
+    return (rules->min_count || rules->min_bytes) && lot->count >= rules->min_count &&
+           lot->length + lot->unwritten.size >= rules->min_bytes;
+}
+
 /* Returns whether there is anything to confirm. */
 static bool seal_due_lots(hr_stager *self, bool all)
 {
@@ -364,7 +370,7 @@ static bool seal_due_lots(hr_stager *self, bool all)
     g_hash_table_iter_init(&iterator, self->lots);
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         hr_open_lot *lot = value;
-        if (lot->count && (all || now_ms >= due_ms(self, lot)))
+        if (lot->count && (all || has_enough(&self->rules, lot) || now_ms >= due_ms(self, lot)))
             seal(self, lot);
         changed |= lot->changed;
         if (lot->count)

@@ -30,6 +30,8 @@ typedef struct hr_stager_rules {
      * split between lots at `max_count` exactly. */
     int64_t every_ms, idle_ms;
     uint64_t max_bytes, max_count;
+    /* If either is set, a lot that has reached both is sealed at the next checkpoint. */
+    uint64_t min_bytes, min_count;
 
     /* Gets one lot at a time, oldest first, beside the processor's other hooks. It may emit
      * FlowFiles, which go out exactly once. Unless it returns HR_OK, the lot comes again later and

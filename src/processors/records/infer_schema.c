@@ -1,0 +1,119 @@
+/* InferSchema: the records' schema, as Avro's JSON. */
+#include "processors/builtin.h"
+#include "processors/records/walk.h"
+#include "record/avro/avro.h"
+
+enum {
+    SUCCESS
+};
+
+typedef struct inferrer {
+    hr_record_io io;
+    const char *attribute; /* NULL if the schema replaces the content */
+    const char *name;
+} inferrer;
+
+static bool check(const hr_settings *settings, hr_error *error)
+{
+    g_auto(hr_record_io) io = {0};
+    return hr_record_io_init(&io, settings, true, error);
+}
+
+static void *start(G_GNUC_UNUSED hr_context *context, const hr_settings *settings, hr_error *error)
+{
+    inferrer self = {.name = hr_setting_text(settings, "record_name")};
+    if (g_str_equal(hr_setting_text(settings, "destination"), "attribute"))
+        self.attribute = hr_setting_text(settings, "attribute");
+    return hr_record_io_init(&self.io, settings, true, error) ? g_memdup2(&self, sizeof self)
+                                                              : NULL;
+}
+
+static void stop(void *self)
+{
+    hr_record_io_clear(&((inferrer *)self)->io);
+    g_free(self);
+}
+
+/* Missing, with the part's FlowFiles rejected, if Avro has no form for it. */
+static hr_column describe(const inferrer *self, hr_walk *walk, hr_session *session,
+                          const hr_part *part)
+{
+    hr_error error;
+    g_autofree char *json = hr_avro_schema_to_json(part->records.schema, self->name, &error);
+    if (!json) {
+        size_t count = hr_batch_count(part->flowfiles);
+        const char **causes = HR_ARENA_ARRAY(part->arena, const char *, count);
+        for (size_t i = 0; i < count; i++)
+            causes[i] = error.message;
+        hr_walk_reject(walk, causes);
+    }
+    return hr_column_constant(hr_arena_copy(hr_session_arena(session), hr_bytes_of(json)));
+}
+
+static void infer(const inferrer *self, hr_walk *walk, hr_session *session, const hr_part *part)
+{
+    /* A large FlowFile has one schema, and takes the attributes of its first part. */
+    if (self->attribute ? part->rows_before > 0 : !part->last) {
+        if (self->attribute)
+            hr_walk_emit(walk, part->flowfiles, part->records, SUCCESS, NULL);
+        return;
+    }
+    hr_column schema = describe(self, walk, session, part);
+    if (!schema.constant.data)
+        return;
+    if (self->attribute) {
+        hr_batch *batch = hr_batch_edit(session, part->flowfiles);
+        hr_batch_set_attribute(batch, self->attribute, schema);
+        hr_walk_emit(walk, batch, part->records, SUCCESS, NULL);
+        return;
+    }
+    size_t count = hr_batch_count(part->flowfiles);
+    uint32_t *parents = HR_ARENA_ARRAY(hr_session_arena(session), uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        parents[i] = i;
+    hr_batch *batch = hr_batch_children(session, part->flowfiles, parents, count);
+    hr_batch_set_content(batch, schema);
+    hr_batch_set_attribute(batch, "mime.type", hr_column_constant(hr_bytes_of("application/json")));
+    hr_batch_set_attribute(batch, "record.count", (hr_column){0});
+    hr_session_transfer(session, batch, SUCCESS);
+}
+
+static hr_result trigger(void *state, hr_session *session, hr_error *error)
+{
+    const inferrer *self = state;
+    g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
+    for (hr_part part; hr_walk_next(walk, &part);)
+        infer(self, walk, session, &part);
+    return hr_walk_end(walk, error);
+}
+
+static const hr_property properties[] = {
+    {"destination", HR_PROPERTY_CHOICE,
+     "Whether the schema goes in an attribute beside the records, or in place of them.",
+     "attribute", .choices = (const char *const[]){"attribute", "content", NULL}},
+    {"attribute", HR_PROPERTY_TEXT, "The attribute for the schema.", "avro.schema"},
+    {"record_name", HR_PROPERTY_TEXT, "The name of the Avro record."},
+    HR_READER_PROPERTIES,
+    HR_WRITER_PROPERTIES,
+    {0},
+};
+
+static const hr_relationship relationships[] = {
+    {"success", HR_RELATIONSHIP_REQUIRED, "FlowFiles with their schema."},
+    {"failure", HR_RELATIONSHIP_FAILURE, HR_RECORD_FAILURE_HELP},
+    {0},
+};
+
+const hr_processor_type hr_infer_schema = {
+    .name = "InferSchema",
+    .help = "Works out the types of the columns from all of their values, and gives them as an "
+            "Avro schema. The other record processors infer for themselves, and do not need it.",
+    .flags = HR_PARALLEL | HR_KEEPS_RECORDS,
+    .properties = properties,
+    .relationships = relationships,
+    .attributes = (const hr_attribute_help[]){HR_RECORD_ATTRIBUTES, {0}},
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .trigger = trigger,
+};

@@ -1,0 +1,303 @@
+/* MergeRecord: gathers the records of many FlowFiles into few, in lots on disk. */
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "processors/builtin.h"
+#include "processors/records/media.h"
+#include "processors/records/pieces.h"
+#include "processors/staging/stager.h"
+#include "record/encoder.h"
+#include "record/packed.h"
+#include "record/rows.h"
+#include "record/schema.h"
+
+enum {
+    SUCCESS,
+    SMALL_BYTES = 16 << 20, /* a lot up to this size goes on as columns */
+};
+
+typedef struct merger {
+    hr_record_io io;
+    hr_stager *stager;
+    const hr_setting *by;
+    size_t by_count;
+    bool any_schema;
+} merger;
+
+/* ---- Gathering ---- */
+
+/* All that a merged FlowFile needs besides its records, so that it outlasts a change of settings:
+ * the encoding, and then names and values. */
+static void put_label(hr_buffer *out, const merger *self, const hr_encoding *encoding,
+                      const hr_column *values, size_t flowfile, hr_arena *scratch)
+{
+    hr_put_bytes(out, hr_bytes_of(encoding->format));
+    hr_put_bytes(out, hr_bytes_of(encoding->compression));
+    hr_put_bytes(out, hr_bytes_of(encoding->delimiter));
+    hr_put_bytes(out, hr_bytes_of(encoding->formulas));
+    for (size_t i = 0; i < self->by_count; i++) {
+        hr_put_bytes(out, hr_bytes_of(self->by[i].text));
+        hr_put_bytes(out, hr_column_text(&values[i], flowfile, scratch));
+    }
+}
+
+static bool gather(const merger *self, hr_session *session, const hr_part *part, hr_error *error)
+{
+    const hr_records *records = &part->records;
+    size_t flowfiles = hr_batch_count(part->flowfiles), length = records->rows.length;
+    g_autoptr(hr_arena) scratch = hr_arena_new(NULL);
+    hr_column *values = HR_ARENA_ARRAY(scratch, hr_column, self->by_count);
+    for (size_t i = 0; i < self->by_count; i++)
+        values[i] = hr_batch_attribute(session, part->flowfiles, self->by[i].text);
+    hr_groups groups = hr_group_rows(values, self->by_count, flowfiles, scratch);
+    const uint32_t *owners = hr_records_owners(records, flowfiles, scratch);
+    uint32_t *codes = HR_ARENA_ARRAY(scratch, uint32_t, length);
+    for (size_t row = 0; row < length; row++)
+        codes[row] = groups.codes[owners[row]];
+    hr_records all = {records->schema, records->rows, (const uint32_t[]){0, (uint32_t)length}};
+    hr_pieces pieces =
+        hr_pieces_by_code(&all, 1, &(hr_groups){groups.size, .codes = codes}, scratch);
+
+    g_autofree char *columns = hr_field_describe(records->schema);
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, self->any_schema ? "" : columns, -1);
+    for (size_t i = 0; i < pieces.count; i++) {
+        g_auto(hr_buffer) key = {0};
+        put_label(&key, self, &records->encoding, values, owners[pieces.firsts[i]], scratch);
+        size_t label_size = key.size;
+        hr_put_raw(&key, digest, strlen(digest));
+        hr_open_lot *lot =
+            hr_stager_open(self->stager, hr_buffer_bytes(&key), (hr_bytes){key.data, label_size});
+        hr_records some = hr_records_slice(&pieces.records, i, 1, scratch);
+        if (!hr_stager_add(self->stager, session, lot, records->schema, &some.rows, error))
+            return false;
+    }
+    return true;
+}
+
+static hr_result trigger(void *state, hr_session *session, hr_error *error)
+{
+    const merger *self = state;
+    g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
+    for (hr_part part; hr_walk_next(walk, &part);)
+        if (!gather(self, session, &part, error))
+            return HR_UNAVAILABLE;
+    hr_result result = hr_walk_end(walk, error);
+    if (result == HR_OK)
+        hr_stager_hold(self->stager, session);
+    return result;
+}
+
+/* ---- Making a FlowFile of a lot ---- */
+
+typedef struct merged {
+    hr_session *session;
+    hr_batch *flowfile;
+    hr_encoding encoding;
+    void *reader;
+    hr_content_writer *content;
+    bool unwritable; /* the fault is the format's, not the disk's */
+} merged;
+
+static bool write_content(void *owner, hr_bytes bytes, hr_error *error)
+{
+    merged *self = owner;
+    return self->unwritable = hr_content_write(self->content, bytes, error);
+}
+
+/* This and the next return HR_READ_END once they have set the content. */
+static hr_read_result read_as_bytes(merged *self, hr_error *error)
+{
+    self->content = hr_content_begin(self->session);
+    self->unwritable = true;
+    g_autoptr(hr_encoder) encoder =
+        hr_encoder_open(&self->encoding, hr_packed_format.schema(self->reader),
+                        (hr_record_output){write_content, self}, error);
+    hr_read_result result = encoder ? HR_READ_RECORDS : HR_READ_FAILED;
+    while (result == HR_READ_RECORDS) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_array rows;
+        result = hr_packed_format.read(self->reader, arena, &rows, error);
+        self->unwritable = result != HR_READ_FAILED;
+        if (result == HR_READ_RECORDS && !hr_encoder_write(encoder, &rows, error))
+            return HR_READ_FAILED;
+    }
+    if (result != HR_READ_END)
+        return result;
+    if (!hr_encoder_finish(encoder, error))
+        return HR_READ_FAILED;
+    self->unwritable = false;
+    hr_bytes content;
+    if (!hr_content_end(self->content, &content, error))
+        return HR_READ_FAILED;
+    hr_batch_set_content(self->flowfile, hr_column_constant(content));
+    return HR_READ_END;
+}
+
+static hr_read_result read_as_records(merged *self, hr_error *error)
+{
+    hr_arena *arena = hr_session_arena(self->session);
+    hr_field *schema = HR_ARENA_ARRAY(arena, hr_field, 1);
+    *schema = hr_field_copy(hr_packed_format.schema(self->reader), arena);
+    g_autoptr(hr_builder) builder = hr_builder_new(schema);
+    hr_read_result result = HR_READ_RECORDS;
+    while (result == HR_READ_RECORDS) {
+        g_autoptr(hr_arena) scratch = hr_arena_new(NULL);
+        hr_array rows;
+        result = hr_packed_format.read(self->reader, scratch, &rows, error);
+        if (result == HR_READ_RECORDS)
+            hr_builder_add_rows(builder, &rows, 0, rows.length);
+    }
+    if (result == HR_READ_END) {
+        uint32_t *starts = HR_ARENA_ARRAY(arena, uint32_t, 2);
+        starts[0] = 0;
+        starts[1] = (uint32_t)builder->length;
+        hr_batch_set_records(self->flowfile, (hr_records){schema, hr_builder_finish(builder, arena),
+                                                          starts, self->encoding});
+    }
+    return result;
+}
+
+static bool fill(merged *self, const hr_lot *lot, hr_error *error)
+{
+    const hr_read_options options = {0};
+    self->reader = hr_packed_format.open_reader(&lot->content, &options, error);
+    hr_read_result result = self->reader ? HR_READ_WIDENED : HR_READ_FAILED;
+    while (result == HR_READ_WIDENED)
+        result = (lot->content.size <= SMALL_BYTES ? read_as_records : read_as_bytes)(self, error);
+    g_clear_pointer(&self->reader, hr_packed_format.close_reader);
+    hr_batch_set_attribute(self->flowfile, "mime.type",
+                           hr_column_constant(hr_bytes_of(hr_media_type(self->encoding.format))));
+    return result == HR_READ_END;
+}
+
+static hr_result deliver(G_GNUC_UNUSED void *owner, hr_session *session, const hr_lot *lot,
+                         hr_error *error)
+{
+    hr_arena *arena = hr_session_arena(session);
+    hr_reader label = {lot->label};
+    merged self = {session, hr_batch_new(session, 1)};
+    self.encoding.format = hr_arena_copy(arena, hr_get_bytes(&label)).data;
+    self.encoding.compression = hr_arena_copy(arena, hr_get_bytes(&label)).data;
+    self.encoding.delimiter = hr_arena_copy(arena, hr_get_bytes(&label)).data;
+    self.encoding.formulas = hr_arena_copy(arena, hr_get_bytes(&label)).data;
+    while (label.rest.size) {
+        const char *name = hr_arena_copy(arena, hr_get_bytes(&label)).data;
+        hr_batch_set_attribute(self.flowfile, name,
+                               hr_column_constant(hr_arena_copy(arena, hr_get_bytes(&label))));
+    }
+    hr_batch_set_attribute(self.flowfile, "record.count",
+                           hr_column_constant(hr_integer_text(arena, (int64_t)lot->count)));
+    if (fill(&self, lot, error)) {
+        hr_session_transfer(session, self.flowfile, SUCCESS);
+        return HR_OK;
+    }
+    /* JSON lines hold anything. */
+    const char *cause = hr_arena_printf(arena, "%s", error->message);
+    self.encoding = (hr_encoding){"jsonl"};
+    if (!self.unwritable || !fill(&self, lot, error))
+        return HR_UNAVAILABLE;
+    hr_session_reject(session, self.flowfile, cause);
+    return HR_OK;
+}
+
+/* ---- The processor ---- */
+
+static uint64_t amount(const hr_settings *settings, const char *name)
+{
+    return (uint64_t)hr_setting_number(settings, name);
+}
+
+static bool check(const hr_settings *settings, hr_error *error)
+{
+    static const char *const pairs[][2] = {{"min.records", "max.records"},
+                                           {"min.size", "max.size"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (amount(settings, pairs[i][1]) &&
+            amount(settings, pairs[i][0]) > amount(settings, pairs[i][1]))
+            return hr_fail(error, "%s is above %s", pairs[i][0], pairs[i][1]);
+    g_auto(hr_record_io) io = {0};
+    return hr_record_io_init(&io, settings, true, error);
+}
+
+static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
+{
+    merger self = {.any_schema = hr_setting_number(settings, "any_schema")};
+    if (!hr_record_io_init(&self.io, settings, true, error))
+        return NULL;
+    self.by = hr_setting_items(settings, "by", &self.by_count);
+    self.stager = hr_stager_new(context, &(hr_stager_rules){
+                                             .every_ms = hr_setting_number(settings, "max.age"),
+                                             .max_bytes = amount(settings, "max.size"),
+                                             .max_count = amount(settings, "max.records"),
+                                             .min_bytes = amount(settings, "min.size"),
+                                             .min_count = amount(settings, "min.records"),
+                                             .deliver = deliver,
+                                         });
+    return g_memdup2(&self, sizeof self);
+}
+
+static void stop(void *state)
+{
+    merger *self = state;
+    hr_stager_free(self->stager);
+    hr_record_io_clear(&self->io);
+    g_free(self);
+}
+
+static hr_result recover(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_recover(((merger *)self)->stager, session, error);
+}
+
+static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_checkpoint(((merger *)self)->stager, session, error);
+}
+
+static hr_result carry_out(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_carry_out(((merger *)self)->stager, session, error);
+}
+
+static const hr_property properties[] = {
+    {"by", HR_PROPERTY_TEXT_LIST,
+     "Attributes in which FlowFiles must agree to be merged. The result has these, and no others."},
+    {"any_schema", HR_PROPERTY_BOOLEAN,
+     "Also merges records whose schemas differ, into one with all columns and wider types.",
+     "false"},
+    {"min.records", HR_PROPERTY_INTEGER,
+     "Sends a merge out, within about a second, once it has this many records and `min.size`."},
+    {"min.size", HR_PROPERTY_SIZE, "The same for its size."},
+    {"max.records", HR_PROPERTY_INTEGER, "Sends a merge out at exactly this many records."},
+    {"max.size", HR_PROPERTY_SIZE,
+     "Sends a merge out at about this size as columns, before compression; 0 for no limit.",
+     "128 MiB"},
+    {"max.age", HR_PROPERTY_DURATION,
+     "Sends a merge out this long after its first record, however small; 0 for no limit.", "1 min"},
+    HR_READER_PROPERTIES,
+    HR_WRITER_PROPERTIES,
+    {0},
+};
+
+static const hr_relationship relationships[] = {
+    {"success", HR_RELATIONSHIP_REQUIRED, "The merged FlowFiles."},
+    {"failure", HR_RELATIONSHIP_FAILURE, HR_RECORD_FAILURE_HELP},
+    {0},
+};
+
+const hr_processor_type hr_merge_record = {
+    .name = "MergeRecord",
+    .help = "Merges the records of FlowFiles that have the same schema and format, in order and "
+            "exactly once. They wait on disk. A stop or restart sends out what there is.",
+    .flags = HR_KEEPS_RECORDS,
+    .properties = properties,
+    .relationships = relationships,
+    .attributes = (const hr_attribute_help[]){HR_RECORD_ATTRIBUTES, {0}},
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .trigger = trigger,
+    .recover = recover,
+    .checkpoint = checkpoint,
+    .carry_out = carry_out,
+};
