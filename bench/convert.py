@@ -17,7 +17,7 @@ from report import Target, number, print_table
 HEADRACE = BUILD / "headrace"
 LARGE_ROWS = {"numeric": 3_000_000, "text": 1_000_000, "nested": 1_000_000}
 SMALL_ROWS = 10_000
-MOST_ROWS_ALONE = 300_000  # fastavro takes seconds for these
+MOST_ROWS_ALONE = 200_000  # fastavro takes seconds for these
 PAIRS = [
     ("csv", "parquet"),
     ("csv", "orc"),

@@ -1,4 +1,4 @@
-/* Any bytes give an error or sound records, as a file and as a schema. */
+/* Any bytes give an error or sound records, as a file, its schema and a reader's. */
 #include "record/avro/avro.h"
 #include "support/records.h"
 
@@ -23,7 +23,8 @@ static void put_sized(hr_buffer *file, hr_bytes bytes)
 }
 
 /* Random bytes seldom get past a header, so they are also tried as the records after a good one. */
-static void try_records(hr_bytes schema, unsigned count, hr_bytes records)
+static void try_records(hr_bytes schema, unsigned count, hr_bytes records,
+                        const hr_read_options *resolving)
 {
     g_auto(hr_buffer) file = {0};
     hr_put_raw(&file, "Obj\x01\x02", 5);
@@ -34,7 +35,10 @@ static void try_records(hr_bytes schema, unsigned count, hr_bytes records)
     hr_put_varint(&file, 2 * count);
     put_sized(&file, records);
     hr_put_raw(&file, marker, sizeof marker);
-    read_untrusted(&hr_avro_format, (const uint8_t *)file.data, file.size);
+    if (resolving)
+        read_records_text(&hr_avro_format, hr_buffer_bytes(&file), resolving, NULL, &(hr_error){0});
+    else
+        read_untrusted(&hr_avro_format, (const uint8_t *)file.data, file.size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -43,14 +47,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     hr_bytes bytes = {(const char *)data, size};
     g_autofree char *json = g_strdelimit(g_strdup(every_kind), "'", '"');
     if (size)
-        try_records(hr_bytes_of(json), data[0] % 8, (hr_bytes){bytes.data + 1, size - 1});
+        try_records(hr_bytes_of(json), data[0] % 8, (hr_bytes){bytes.data + 1, size - 1}, NULL);
 
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
     hr_error error;
     const hr_field *schema = hr_avro_schema_from_json(bytes, arena, &error);
     if (schema) {
         g_free(hr_avro_schema_to_json(schema, NULL, &error));
-        try_records(bytes, 1, (hr_bytes){marker, size % sizeof marker});
+        try_records(bytes, 1, (hr_bytes){marker, size % sizeof marker}, NULL);
+        try_records(hr_bytes_of(json), 1, (hr_bytes){marker, 4},
+                    &(hr_read_options){.schema = schema, .schema_text = bytes});
     }
     return 0;
 }

@@ -186,9 +186,12 @@ static void end_trial(hr_orc_column_writer *column)
         hr_orc_add_integers(data, count);
     } else {
         hr_array strings = hr_orc_dictionary_strings(&column->dictionary);
-        for (size_t i = 0; i < count; i++) {
-            size_t number = (size_t)numbers[i];
-            write_in_full(column, (slice){&strings, number, number + 1, 1}, HR_ORC_DATA);
+        /* Most strings were new, and so lie side by side. */
+        for (size_t i = 0, run; i < count; i += run) {
+            size_t first = (size_t)numbers[i];
+            for (run = 1; i + run < count && (size_t)numbers[i + run] == first + run;)
+                run++;
+            write_in_full(column, (slice){&strings, first, first + run, run}, HR_ORC_DATA);
         }
         hr_orc_dictionary_clear(&column->dictionary);
     }

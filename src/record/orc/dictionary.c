@@ -1,6 +1,11 @@
 #include "record/orc/dictionary.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
+
+enum {
+    FEW_SLOTS = 16384 /* below which a table grows faster, as its room costs little */
+};
 
 typedef struct hr_orc_slot {
     uint32_t hash;
@@ -9,7 +14,7 @@ typedef struct hr_orc_slot {
 
 static void grow(hr_orc_dictionary *dictionary)
 {
-    size_t count = MAX(16, dictionary->slot_count * 2);
+    size_t count = MAX(16, dictionary->slot_count * (dictionary->slot_count < FEW_SLOTS ? 4 : 2));
     slot *slots = g_new0(slot, count);
     for (size_t i = 0; i < dictionary->slot_count; i++) {
         if (!dictionary->slots[i].entry)

@@ -4,6 +4,7 @@
 #include "record/orc/layout.h"
 #include "record/orc/proto.h"
 #include "record/orc/time.h"
+#include "record/string_order.h"
 
 #include <math.h>
 
@@ -29,14 +30,6 @@ static void widen_reals(hr_orc_statistics *statistics, double least, double grea
     statistics->has_range = true;
 }
 
-static inline bool precedes(hr_bytes a, hr_bytes b)
-{
-    if (a.size && b.size && *a.data != *b.data)
-        return (uint8_t)*a.data < (uint8_t)*b.data;
-    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
-    return order ? order < 0 : a.size < b.size;
-}
-
 /* One byte more than can be stated is enough to order it, and to know that it is too long. */
 static void keep_text(hr_buffer *kept, hr_bytes text)
 {
@@ -46,9 +39,10 @@ static void keep_text(hr_buffer *kept, hr_bytes text)
 
 static void widen_texts(hr_orc_statistics *statistics, hr_bytes least, hr_bytes greatest)
 {
-    if (!statistics->has_range || precedes(least, hr_buffer_bytes(&statistics->least_text)))
+    if (!statistics->has_range || hr_bytes_precede(least, hr_buffer_bytes(&statistics->least_text)))
         keep_text(&statistics->least_text, least);
-    if (!statistics->has_range || precedes(hr_buffer_bytes(&statistics->greatest_text), greatest))
+    if (!statistics->has_range ||
+        hr_bytes_precede(hr_buffer_bytes(&statistics->greatest_text), greatest))
         keep_text(&statistics->greatest_text, greatest);
     statistics->has_range = true;
 }
@@ -99,9 +93,9 @@ void hr_orc_note_texts(hr_orc_statistics *statistics, const hr_array *array, siz
         hr_bytes text = hr_array_bytes(array, row);
         if (!least.data)
             least = greatest = text;
-        else if (precedes(greatest, text))
+        else if (hr_bytes_precede(greatest, text))
             greatest = text;
-        else if (precedes(text, least))
+        else if (hr_bytes_precede(text, least))
             least = text;
     }
     if (least.data)

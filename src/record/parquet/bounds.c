@@ -1,5 +1,7 @@
 #include "record/parquet/bounds.h"
 
+#include "record/string_order.h"
+
 #include <math.h>
 
 static void set(hr_parquet_bound *bound, const void *data, size_t size)
@@ -60,20 +62,12 @@ HR_PARQUET_TEMPLATE void add_reals(hr_parquet_bounds *bounds, const hr_parquet_v
     set_real(&bounds->max, max == 0 ? 0.0 : max, size);
 }
 
-/* `sign` is the bit of the first byte that counts negatively. */
-static inline bool is_before(hr_bytes a, hr_bytes b, uint8_t sign)
+/* A decimal's bytes are signed. */
+HR_PARQUET_TEMPLATE bool is_before(hr_bytes a, hr_bytes b, bool is_signed)
 {
-    uint64_t x, y;
-    for (size_t at = 0; at + sizeof x <= MIN(a.size, b.size); at += sizeof x, sign = 0) {
-        memcpy(&x, a.data + at, sizeof x);
-        memcpy(&y, b.data + at, sizeof y);
-        if (x != y)
-            return GUINT64_FROM_BE(x ^ sign) < GUINT64_FROM_BE(y ^ sign);
-    }
-    if (a.size && b.size && a.data[0] != b.data[0])
-        return ((uint8_t)a.data[0] ^ sign) < ((uint8_t)b.data[0] ^ sign);
-    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
-    return order ? order < 0 : a.size < b.size;
+    if (is_signed && a.data[0] != b.data[0])
+        return (int8_t)a.data[0] < (int8_t)b.data[0];
+    return hr_bytes_precede(a, b);
 }
 
 static hr_bytes beginning(const hr_parquet_values *values, size_t index)
@@ -82,15 +76,15 @@ static hr_bytes beginning(const hr_parquet_values *values, size_t index)
     return (hr_bytes){value.data, MIN(value.size, HR_PARQUET_LONGEST_BOUND + 1)};
 }
 
-static void add_bytes(hr_parquet_bounds *bounds, const hr_parquet_values *values, uint8_t sign)
+static void add_bytes(hr_parquet_bounds *bounds, const hr_parquet_values *values, bool is_signed)
 {
     hr_parquet_bounds before = *bounds;
     hr_bytes min = {before.min.data, before.min.size}, max = {before.max.data, before.max.size};
     for (size_t i = 0; i < values->count; i++) {
         hr_bytes value = beginning(values, i);
-        if (is_before(max, value, sign))
+        if (is_before(max, value, is_signed))
             max = value;
-        else if (is_before(value, min, sign))
+        else if (is_before(value, min, is_signed))
             min = value;
     }
     set(&bounds->min, min.data, min.size);
@@ -119,7 +113,7 @@ void hr_parquet_bounds_add(hr_parquet_bounds *bounds, hr_parquet_type type,
     else if (type == HR_PARQUET_DOUBLE)
         add_reals(bounds, values, 8);
     else
-        add_bytes(bounds, values, type == HR_PARQUET_FIXED_BYTES ? 0x80 : 0);
+        add_bytes(bounds, values, type == HR_PARQUET_FIXED_BYTES);
 }
 
 void hr_parquet_bounds_publish(const hr_parquet_bounds *bounds, hr_parquet_statistics *statistics,
