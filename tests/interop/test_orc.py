@@ -128,3 +128,15 @@ def test_a_time_of_day_is_written_as_text(headrace):
     (headrace.folder / "in.csv").write_text("id,at\n1,12:30:00\n2,\n")
     headrace.command("convert", "in.csv", "out.orc")
     assert orc.read_table(headrace.folder / "out.orc")["at"].to_pylist() == ["12:30:00", None]
+
+
+def test_sparks_intervals_keep_their_unit(headrace):
+    def interval(name, kind):
+        return pa.field(name, kind, metadata={"spark.sql.catalyst.type": f"interval {name}"})
+
+    schema = pa.schema([interval("day to second", pa.int64()), interval("month", pa.int32())])
+    table = pa.table([[-(2**63), None, 1_500_000], [None, -14, 0]], schema=schema)
+    assert convert(headrace, table).read().to_pydict() == {
+        "day to second": ["-PT9223372036854.775808S", None, "PT1.500000S"],
+        "month": [None, "-P14M", "P0M"],
+    }

@@ -250,6 +250,8 @@ static void what_cannot_be_resolved_is_named(G_GNUC_UNUSED void **state)
         {"'int'", WITH_DEFAULT("'bytes'", "'€'"), 0, "", invalid},
         {"'int'", WITH_DEFAULT(ENUM, "'z'"), 0, "", invalid},
         {"'int'", WITH_DEFAULT(RECORD("s", FIELD("x", "'int'")), "{}"), 0, "", invalid},
+        {"{'type':'map','values':'int'}", ARRAY("['int'," RECORD("a", "") "]"), 0, "",
+         "cannot be read"},
         {"'boolean'", "['int','string']", 0, "", "the file's boolean cannot be read as struct"},
         {"[" RECORD("a", "") "," RECORD("b", "") "]", RECORD("r", FIELD("value", RECORD("a", ""))),
          2, "00 02", "record 2: column 'value': the file's 'b' is not the schema's 'a'"},

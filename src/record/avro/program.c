@@ -271,8 +271,7 @@ static void mark(compiler *c, hr_avro_column *column)
 static bool is_split(const hr_avro_type *type, const hr_avro_column *column)
 {
     size_t choices = type->count - type->field.nullable;
-    if (!column || column->field->type != HR_FIELD_STRUCT || choices < 2 ||
-        hr_avro_is_choice(column))
+    if (column->field->type != HR_FIELD_STRUCT || choices < 2 || hr_avro_is_choice(column))
         return false;
     for (size_t i = 0; i < column->field->child_count; i++) {
         const char *name = column->field->children[i].name;
@@ -301,7 +300,8 @@ static bool check_name(compiler *c, const hr_avro_type *type, const hr_avro_type
 static bool compile_union(compiler *c, const hr_avro_type *type, hr_avro_column *column)
 {
     g_autofree hr_avro_column **targets = g_new0(hr_avro_column *, type->count);
-    bool split = is_split(type, column), any_fits = type->count == type->field.nullable;
+    bool split = column && is_split(type, column);
+    bool any_fits = type->count == type->field.nullable;
     if (split && !match(c, type, column, targets))
         return false;
     emit(c, (hr_avro_step){HR_AVRO_CHOOSE, .size = type->count, .column = column});

@@ -89,7 +89,7 @@ static likeness compare(const hr_avro_type *stored, const hr_avro_type *wanted)
         return stored->field.type == wanted->field.type ? SAME : UNLIKE;
     if (g_strcmp0(stored->name, wanted->name) == 0)
         return SAME;
-    return hr_avro_names_agree(stored, wanted) ? RENAMED : UNLIKE;
+    return stored->name && hr_avro_names_agree(stored, wanted) ? RENAMED : UNLIKE;
 }
 
 hr_avro_column *hr_avro_match_member(const hr_avro_type *stored, hr_avro_column *column)
