@@ -82,8 +82,77 @@ def test_numbers_keep_their_digits(headrace, query):
     ]
     assert query("select sum(d) from 'n.csv' where d < 10")[1] == "6.5"
     assert query("select max(i), min(cast(d as real)) from 'n.csv' where d < 0")[1] == "2,-3.0"
-    for picked in "max(d)", "coalesce(nullif(1, 1), n.d, 0)", 'case when i then "d" end':
-        assert "too many digits" in query(f"select {picked} > 5 from 'n.csv' n", expect=1)
+
+
+@pytest.fixture
+def long(headrace, query):
+    """Runs a query on t, whose d is a long decimal, and gives its rows or its error."""
+    headrace.file(f"i,d\n1,{LONG}\n2,9.5\n3,-3\n4,100\n", "n.csv")
+
+    def run(sql, expect=0):
+        answer = query(sql.replace("$t", "'n.csv'"), expect=expect)
+        return answer if expect else answer[1:]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("select max(d) < 1e30, min(d) < 0 from $t", ["1,1"]),
+        ("select max(x) from (select d x from $t where i > 1 or d < 0)", ["100.0"]),
+        ("select max(x) < 1e30, max(x) from (select d as x from $t)", [f"1,{LONG}"]),
+        (
+            'with a as (select coalesce(n.d, 0) "x y", i from $t n) select i from a order by [x y]',
+            list("3241"),
+        ),
+        ("select i from $t where case when i then d end < 50 order by 1", list("23")),
+        ("select i from $t where (select max(d) from $t) < 1e30 and i = 1", ["1"]),
+        ("select i from (select i, lag(d) over (order by i) p from $t) where p < 10", list("34")),
+        (f"select i from $t where d = {LONG}", ["1"]),
+        (f"select i from $t where {LONG[:-1]}8 < d", ["1"]),
+        (f"select i from $t where d in (1, {LONG[:-1]}8, {LONG})", ["1"]),
+        (f"select i from $t where d between -3.00000000000000000001 and {LONG[:-1]}8", list("234")),
+        ("select i from $t where i > 1 and d > 9.49999999999999999999", list("24")),
+        ("select i from $t where i > 1 and d = 9.50000000000000000001", []),
+        ("select sum(d) from $t", ["12345678901234567996.623456789"]),
+        ("select i % 2 from $t group by 1 having sum(d) < 1e25 order by sum(d) desc", list("10")),
+    ],
+)
+def test_long_decimals_stay_exact(long, sql, rows):
+    assert [row.replace("100.000000000", "100.0") for row in long(sql)] == rows
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select x + 1 from (select d x from $t)",
+        "select max(d, 5) from $t",
+        "select abs(d) from $t",
+        "select sum(d) - 1 from $t",
+        "with a(x) as (select d from $t) select max(x) > 5 from a",
+        "select i from $t union select d from $t",
+        "select i from $t where i = 1.00000000000000000001",
+        f"select {LONG}",
+    ],
+)
+def test_what_would_lose_digits_is_refused(long, sql):
+    assert "too many digits" in long(sql, expect=1)
+
+
+def test_a_decimal_sum_is_exact_when_only_its_total_is_long(headrace, query):
+    headrace.file("p\n" + "9999999999.99999\n" * 1001, "p.csv")
+    headrace.command("convert", "p.csv", "p.orc", "--schema", "p decimal(15,5)")
+    assert query("select sum(p), sum(p) > 5e13 from 'p.orc'")[1] == "10009999999999.98999,0"
+
+
+def test_nan_is_never_taken_for_zero(headrace, query):
+    headrace.file("x,y\n1.5,1\nNaN,2\n", "x.csv")
+    assert query("select x, y * 2 from 'x.csv' where x > 1 order by x")[1:] == ["1.5,2", "NaN,4"]
+    assert query("select sum(x), max(x), avg(nullif(x, 'NaN')) from 'x.csv'")[1] == "NaN,NaN,1.5"
+    for value in "x + 1", "-x", "avg(x)", "round(z)", "cast(z as int)", "2 * (sum(z))":
+        sql = f"select {value} from (select *, coalesce(x, 0) z from 'x.csv')"
+        assert "x holds NaN" in query(sql, expect=1)
 
 
 def test_times_compare_as_times(headrace, query):
@@ -95,6 +164,11 @@ def test_times_compare_as_times(headrace, query):
         "2024-03-01T12:00:00.250Z",
     ]
     assert query("select count(*) from 'days.csv' join 'nights.csv' on day = at")[1] == "2"
+    assert query("select count(*) from 't.csv' where at = '2024-03-01 14:00+02:00'")[1] == "1"
+    assert query("select count(*) from 't.csv' where at > '2024-02-29T23:00:00-14:00'")[1] == "0"
+    assert query("select count(*) from 't.csv' where at >= '2024-03'")[1] == "2"
+    assert query("select max(at) < '2024-03-01 13:00' from 't.csv'")[1] == "1"
+    assert "2024-03-01" in query("select * from 't.csv' where at < '3/1/2024'", expect=1)
 
 
 def test_a_bad_row_names_its_file_and_line(headrace, query):

@@ -1,6 +1,6 @@
 #include "record/sql/collations.h"
 
-#include <headrace/types.h>
+#include "record/text/moment.h"
 
 #include <glib.h>
 
@@ -59,6 +59,12 @@ static int compare_digits(hr_bytes a, hr_bytes b)
     return order;
 }
 
+static int compare_texts(hr_bytes a, hr_bytes b)
+{
+    int order = a.size && b.size ? memcmp(a.data, b.data, MIN(a.size, b.size)) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static int compare_decimals(void *unused G_GNUC_UNUSED, int a_size, const void *a_text, int b_size,
                             const void *b_text)
 {
@@ -67,14 +73,43 @@ static int compare_decimals(void *unused G_GNUC_UNUSED, int a_size, const void *
         return a.sign - b.sign;
     if (a.exponent != b.exponent)
         return a.exponent < b.exponent ? -a.sign : a.sign;
-    return a.sign * compare_digits(a.digits, b.digits);
+    return a.sign * (a.exponent == INT64_MAX ? compare_texts : compare_digits)(a.digits, b.digits);
 }
 
-/* So a blank equals the T, and 12:00 equals 12:00:00.000Z. */
-static int compare_moments(void *unused G_GNUC_UNUSED, int a_size, const void *a, int b_size,
-                           const void *b)
+/* A year, a month or an hour stands for its start. */
+static bool scan_moment(hr_bytes text, hr_moment *moment)
 {
-    return compare_digits((hr_bytes){a, (size_t)a_size}, (hr_bytes){b, (size_t)b_size});
+    if (hr_moment_scan(text, moment))
+        return true;
+    char whole[] = "0000-01-01T00:00";
+    if (text.size != strlen("2024") && text.size != strlen("2024-03") &&
+        text.size != strlen("2024-03-01T12"))
+        return false;
+    memcpy(whole, text.data, text.size);
+    return hr_moment_scan(hr_bytes_of(whole), moment);
+}
+
+bool hr_sql_is_moment(hr_bytes text)
+{
+    return scan_moment(text, &(hr_moment){0});
+}
+
+static hr_decimal nanoseconds(const hr_moment *moment)
+{
+    int64_t seconds = moment->days * 86400 + moment->second - moment->offset_seconds;
+    return (hr_decimal)seconds * 1000000000 + moment->nanosecond;
+}
+
+/* A time with no offset is taken to be in UTC. */
+static int compare_moments(void *unused G_GNUC_UNUSED, int a_size, const void *a_text, int b_size,
+                           const void *b_text)
+{
+    hr_bytes texts[] = {{a_text, (size_t)a_size}, {b_text, (size_t)b_size}};
+    hr_moment a, b;
+    bool a_is = scan_moment(texts[0], &a), b_is = scan_moment(texts[1], &b);
+    if (!a_is || !b_is)
+        return a_is == b_is ? compare_texts(texts[0], texts[1]) : b_is - a_is;
+    return (nanoseconds(&a) > nanoseconds(&b)) - (nanoseconds(&a) < nanoseconds(&b));
 }
 
 void hr_sql_add_collations(sqlite3 *database)

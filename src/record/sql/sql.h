@@ -3,11 +3,19 @@
 
 #include "record/format.h"
 
+/* Some rows in memory. They may change between one run of a statement and the next. */
+typedef struct hr_sql_rows {
+    const hr_field *schema;
+    const hr_array *array;
+    size_t start, end;
+} hr_sql_rows;
+
 /* What it points to outlives the query. */
 typedef struct hr_sql_source {
     const hr_record_format *format;
     const hr_record_input *input;
     const hr_read_options *options;
+    const hr_sql_rows *rows; /* in place of the other three; or NULL */
 } hr_sql_source;
 
 typedef struct hr_sql_query {

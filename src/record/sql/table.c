@@ -1,7 +1,6 @@
 #include "record/sql/table.h"
 
 #include "base/arena.h"
-#include "record/sql/values.h"
 
 struct hr_sql_table {
     sqlite3_vtab base;
@@ -69,7 +68,7 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *plan)
     if (key->len)
         g_hash_table_add(table->keys, g_strdup(key->str + 1));
     plan->estimatedRows = 1000000;
-    plan->estimatedCost = 1e6 * (double)(table->source.input->size + 1);
+    plan->estimatedCost = 1e6 * (double)(table->source.rows ? 1 : table->source.input->size + 1);
     return SQLITE_OK;
 }
 
@@ -91,6 +90,10 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 static int read_batch(cursor *self)
 {
     hr_sql_table *table = (hr_sql_table *)self->base.pVtab;
+    if (table->source.rows) {
+        self->records.length = 0;
+        return SQLITE_OK;
+    }
     g_clear_pointer(&self->arena, hr_arena_unref);
     self->arena = hr_arena_new(NULL);
     self->rows_before += (int64_t)self->row;
@@ -116,6 +119,15 @@ static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED,
                       sqlite3_value **arguments G_GNUC_UNUSED)
 {
     hr_sql_table *table = (hr_sql_table *)base->pVtab;
+    const hr_sql_rows *rows = table->source.rows;
+    if (rows) {
+        cursor *self = (cursor *)base;
+        self->records = *rows->array;
+        self->records.length = rows->start < rows->end ? rows->end : 0;
+        self->row = rows->start;
+        self->rows_before = -(int64_t)rows->start;
+        return SQLITE_OK;
+    }
     if (table->scanned) {
         table->wants_copy = true;
         return restart(table);
@@ -143,7 +155,6 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
         hr_sql_give_value(context, &table->columns[index], &self->records.children[index],
                           self->row, &self->scratch))
         return SQLITE_OK;
-    table->columns[index].long_decimal = true;
     return restart(table);
 }
 
@@ -181,6 +192,7 @@ static void clear_columns(hr_sql_table *table)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         g_clear_pointer(&table->columns[i].encoder, hr_json_encoder_free);
+        g_clear_pointer(&table->columns[i].name, g_free);
         g_clear_pointer(&table->columns[i].quoted_name, sqlite3_free);
     }
 }
@@ -201,7 +213,7 @@ void hr_sql_table_free(hr_sql_table *table)
 static bool rewind_reader(hr_sql_table *table, hr_error *error)
 {
     const hr_record_format *format = table->source.format;
-    if (table->reader && !table->scanned)
+    if (table->source.rows || (table->reader && !table->scanned))
         return true;
     if (table->reader)
         format->close_reader(table->reader);
@@ -219,17 +231,6 @@ static bool rewind_reader(hr_sql_table *table, hr_error *error)
     return result == HR_READ_WIDENED;
 }
 
-/* SQL ignores case, so of the columns id and ID the second becomes ID_2. */
-static char *quote_uniquely(const char *name, GHashTable *taken)
-{
-    g_autofree char *unique = g_strdup(name);
-    for (unsigned n = 2; !g_hash_table_add(taken, g_ascii_strdown(unique, -1)); n++) {
-        g_free(unique);
-        unique = g_strdup_printf("%s_%u", name, n);
-    }
-    return sqlite3_mprintf("\"%w\"", unique);
-}
-
 static void define_columns(hr_sql_table *table, const hr_field *schema)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -240,7 +241,10 @@ static void define_columns(hr_sql_table *table, const hr_field *schema)
         columns[i].encoder = field->type >= HR_FIELD_LIST ? hr_json_encoder_new(field) : NULL;
         columns[i].long_decimal = field->type == HR_FIELD_DECIMAL && i < table->column_count &&
                                   table->columns[i].long_decimal;
-        columns[i].quoted_name = quote_uniquely(field->name, taken);
+        columns[i].has_nan = (field->type == HR_FIELD_FLOAT || field->type == HR_FIELD_DOUBLE) &&
+                             i < table->column_count && table->columns[i].has_nan;
+        columns[i].name = hr_sql_unique_name(field->name, taken);
+        columns[i].quoted_name = sqlite3_mprintf("\"%w\"", columns[i].name);
         g_string_append_printf(definition, "%s%s ", i ? ", " : "", columns[i].quoted_name);
         hr_sql_declare_type(definition, &columns[i]);
     }
@@ -326,9 +330,9 @@ bool hr_sql_table_wants_restart(const hr_sql_table *table)
     return table->wants_restart;
 }
 
-bool hr_sql_table_is_long_decimal(const hr_sql_table *table, size_t column)
+hr_sql_column *hr_sql_table_column(const hr_sql_table *table, size_t index)
 {
-    return table->columns[column].long_decimal;
+    return &table->columns[index];
 }
 
 const char *hr_sql_table_name(const hr_sql_table *table)
@@ -338,5 +342,6 @@ const char *hr_sql_table_name(const hr_sql_table *table)
 
 const hr_field *hr_sql_table_schema(const hr_sql_table *table)
 {
-    return table->source.format->schema(table->reader);
+    return table->source.rows ? table->source.rows->schema
+                              : table->source.format->schema(table->reader);
 }

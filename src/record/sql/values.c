@@ -28,6 +28,16 @@ static const char *type_name(hr_field_type type)
     }
 }
 
+char *hr_sql_unique_name(const char *name, GHashTable *taken)
+{
+    char *unique = g_strdup(name);
+    for (unsigned n = 2; !g_hash_table_add(taken, g_ascii_strdown(unique, -1)); n++) {
+        g_free(unique);
+        unique = g_strdup_printf("%s_%u", name, n);
+    }
+    return unique;
+}
+
 void hr_sql_declare_type(GString *out, const hr_sql_column *column)
 {
     if (column->long_decimal)
@@ -52,12 +62,17 @@ void hr_sql_give_double(sqlite3_context *context, double value)
         sqlite3_result_double(context, value);
 }
 
-/* A double gives back any 15 significant digits. */
-static bool give_decimal(sqlite3_context *context, hr_decimal digits, unsigned scale)
+double hr_sql_power_of_ten(unsigned exponent)
 {
     static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    const int64_t limit = (int64_t)powers[DBL_DIG];
+    return powers[exponent];
+}
+
+/* A double gives back any 15 significant digits. */
+bool hr_sql_give_decimal(sqlite3_context *context, hr_decimal digits, unsigned scale)
+{
+    const int64_t limit = (int64_t)hr_sql_power_of_ten(DBL_DIG);
     if (!scale) {
         if (digits != (int64_t)digits)
             return false;
@@ -68,7 +83,7 @@ static bool give_decimal(sqlite3_context *context, hr_decimal digits, unsigned s
         if (!scale || digits % 10)
             return false;
     if (scale <= DBL_DIG) {
-        sqlite3_result_double(context, (double)(int64_t)digits / powers[scale]);
+        sqlite3_result_double(context, (double)(int64_t)digits / hr_sql_power_of_ten(scale));
     } else {
         char text[HR_SCALAR_TEXT_BYTES + 1];
         *hr_format_decimal(text, digits, scale) = 0;
@@ -77,7 +92,15 @@ static bool give_decimal(sqlite3_context *context, hr_decimal digits, unsigned s
     return true;
 }
 
-bool hr_sql_give_value(sqlite3_context *context, const hr_sql_column *column, const hr_array *array,
+static bool give_real(sqlite3_context *context, hr_sql_column *column, double value)
+{
+    if (isnan(value) && !column->has_nan)
+        return !(column->has_nan = true);
+    hr_sql_give_double(context, value);
+    return true;
+}
+
+bool hr_sql_give_value(sqlite3_context *context, hr_sql_column *column, const hr_array *array,
                        size_t row, hr_buffer *scratch)
 {
     const hr_field *field = column->field;
@@ -91,11 +114,13 @@ bool hr_sql_give_value(sqlite3_context *context, const hr_sql_column *column, co
     } else if (field->type == HR_FIELD_FLOAT) {
         /* By way of its digits, so that the float 0.1 equals the 0.1 in a query. */
         *hr_format_scalar(text, field, array, row) = 0;
-        hr_sql_give_double(context, g_ascii_strtod(text, NULL));
+        return give_real(context, column, g_ascii_strtod(text, NULL));
     } else if (field->type == HR_FIELD_DOUBLE) {
-        hr_sql_give_double(context, ((const double *)array->values)[row]);
+        return give_real(context, column, ((const double *)array->values)[row]);
     } else if (field->type == HR_FIELD_DECIMAL && !column->long_decimal) {
-        return give_decimal(context, ((const hr_decimal *)array->values)[row], field->scale);
+        hr_decimal digits = ((const hr_decimal *)array->values)[row];
+        column->long_decimal = !hr_sql_give_decimal(context, digits, field->scale);
+        return !column->long_decimal;
     } else if (field->type < HR_FIELD_STRING) {
         const char *end = hr_format_scalar(text, field, array, row);
         give_text(context, (hr_bytes){text, (size_t)(end - text)});
@@ -132,14 +157,15 @@ static void put_double(hr_buffer *out, double value, size_t scale)
     out->size += (size_t)(end - start);
 }
 
-bool hr_sql_take_value(hr_builder *builder, sqlite3_value *value, hr_sql_style style)
+unsigned hr_sql_take_value(hr_builder *builder, sqlite3_value *value, hr_sql_style style)
 {
     hr_buffer *out = &builder->values;
     int type = sqlite3_value_type(value);
     if (type == SQLITE_NULL) {
         hr_builder_add_null(builder);
-        return true;
+        return 0;
     }
+    unsigned kind = type == SQLITE_INTEGER ? HR_SQL_INTEGER : HR_SQL_REAL;
     if (type == SQLITE_INTEGER) {
         int64_t integer = sqlite3_value_int64(value);
         char *start = hr_buffer_reserve(out, HR_SCALAR_TEXT_BYTES);
@@ -153,9 +179,11 @@ bool hr_sql_take_value(hr_builder *builder, sqlite3_value *value, hr_sql_style s
         const void *data = sqlite3_value_blob(value);
         size_t size = (size_t)sqlite3_value_bytes(value);
         g_autofree char *base64 = type == SQLITE_BLOB ? g_base64_encode(data, size) : NULL;
+        bool nan = hr_bytes_equal((hr_bytes){data, size}, hr_bytes_of("NaN"));
+        kind = base64 ? HR_SQL_BLOB : nan ? HR_SQL_NAN : HR_SQL_TEXT;
         if (size)
             hr_put_raw(out, base64 ? base64 : data, base64 ? strlen(base64) : size);
     }
     hr_builder_end_bytes(builder);
-    return style.decimal || type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+    return kind;
 }
