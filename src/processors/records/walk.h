@@ -115,6 +115,9 @@ hr_records hr_walk_reject_rows(hr_walk *walk, hr_records changed, const char *co
  * is partial, the rest of it is skipped and what was emitted for it is dropped. */
 void hr_walk_reject(hr_walk *walk, const char *const *causes);
 
+/* Content as the input of a reader. `content` outlives it. */
+hr_record_input hr_content_input(const hr_bytes *content);
+
 /* For each row, the FlowFile that it is in. */
 const uint32_t *hr_records_owners(const hr_records *records, size_t flowfiles, hr_arena *arena);
 /* The rows in `rows`, which ascend, each in the FlowFile that it was in. */

@@ -12,10 +12,15 @@ enum {
 static bool read_content(void *owner, void *into, size_t size, uint64_t at,
                          G_GNUC_UNUSED hr_error *error)
 {
-    hr_bytes rest = {((const hr_reading *)owner)->content.data + at, size};
+    hr_bytes rest = {((const hr_bytes *)owner)->data + at, size};
     for (hr_bytes piece = {0}; hr_content_next(&rest, &piece);)
         into = mempcpy(into, piece.data, piece.size);
     return true;
+}
+
+hr_record_input hr_content_input(const hr_bytes *content)
+{
+    return (hr_record_input){content->size, read_content, (void *)content};
 }
 
 static bool has_too_many_bad_rows(const hr_reading *self)
@@ -77,11 +82,12 @@ hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *forma
     g_autoptr(hr_reading) self = g_new(hr_reading, 1);
     *self = (hr_reading){format,
                          content,
-                         {content.size, read_content, self},
+                         {0},
                          io->options,
                          .arena = hr_arena_new(NULL),
                          .chunks = g_array_new(false, false, sizeof(hr_array)),
                          .bad_rows = g_array_new(false, false, sizeof(hr_failed_row))};
+    self->input = hr_content_input(&self->content);
     self->options.schema = schema;
     self->options.bad_row = note_bad_row;
     self->options.owner = self;
