@@ -23,8 +23,17 @@ static const char *local_path(const char *location)
     return NULL;
 }
 
+static const hr_storage *stand_in;
+
+void hr_storage_stand_in(const hr_storage *storage)
+{
+    stand_in = storage;
+}
+
 const hr_storage *hr_storage_for(const char *location, hr_error *error)
 {
+    if (stand_in && g_str_has_prefix(location, "sim:/"))
+        return stand_in;
     if (local_path(location))
         return &hr_local_storage;
     if (strcmp(g_uri_peek_scheme(location), "file") == 0)

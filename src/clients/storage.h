@@ -77,6 +77,8 @@ typedef struct hr_storage {
 
 /* The storage that serves a path or URL, judged by its scheme alone; or NULL with `error` set. */
 const hr_storage *hr_storage_for(const char *location, hr_error *error);
+/* For tests, before any thread starts: serves the scheme sim. */
+void hr_storage_stand_in(const hr_storage *storage);
 /* A URL as it is, and a local path or file: URL as an absolute path. The caller frees it. */
 char *hr_storage_resolve(const char *location);
 

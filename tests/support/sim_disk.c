@@ -497,9 +497,14 @@ static int compare_paths(const void *a, const void *b, G_GNUC_UNUSED void *data)
     return strcmp(a, b);
 }
 
+GTree *sim_no_files(void)
+{
+    return g_tree_new_full(compare_paths, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+}
+
 GTree *sim_disk_files(const char *folder)
 {
-    GTree *files = g_tree_new_full(compare_paths, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+    GTree *files = sim_no_files();
     inode *found = NULL;
     if (find(folder, &found) == 0)
         collect(found, folder, files);

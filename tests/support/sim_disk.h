@@ -29,5 +29,7 @@ void sim_disk_restart(bool power_cut);
 uint64_t sim_disk_used(void);
 /* The files below `folder` as a program would see them: paths, each with its GBytes. */
 GTree *sim_disk_files(const char *folder);
+/* An empty tree of the same kind. */
+GTree *sim_no_files(void);
 /* A file's contents, for a test to damage. Valid until the next operation. */
 GByteArray *sim_disk_contents(const char *path);

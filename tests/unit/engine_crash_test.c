@@ -1,10 +1,14 @@
 /* The promise, under seeded power cuts, kills, I/O errors, and full and read-only disks: every
  * acknowledged or re-readable line is published exactly once, whole and in order, and a published
  * file never changes. HR_SEED=N repeats one seed and prints its log; HR_SEEDS=N sets how many. */
+#include "base/buffer.h"
+#include "support/sim_remote.h"
 #include "support/simulation.h"
 #include "support/test.h"
 
 #include <stdio.h>
+
+#define COLUMN "line" /* of records */
 
 enum {
     MOST_LINES = 1 << 16,
@@ -122,8 +126,13 @@ static void add_sink(GString *yaml, const char *name, const char *from, const ch
 
 static char *draw_flow(void)
 {
-    static const char bucketed[] = "directory: \"/out/main/${timestamp:format('HHmmss', 'UTC')}\", "
-                                   "bucket: {grace: 200 ms, marker: _SUCCESS}";
+    /* Files grow in place, or are staged: for a remote storage, as records, or both. */
+    int staging = draw(0, 1) ? 0 : draw(1, 3);
+    g_autofree char *bucketed =
+        g_strdup_printf("directory: \"%s/out/main/${timestamp:format('HHmmss', 'UTC')}\", "
+                        "bucket: {grace: 200 ms, marker: _SUCCESS}%s",
+                        staging & 1 ? "sim:" : "",
+                        staging & 2 ? ", format: csv, read: {pattern: '(?<" COLUMN ">.+)'}" : "");
     static const char revealing[] = "directory: /out/copy, in_use: {prefix: '', suffix: ''}";
     GString *yaml = g_string_new("flows:\n  f:\n");
     g_string_append_printf(yaml, "    sender: {type: Sender, schedule: %d ms}\n", draw(5, 60));
@@ -160,6 +169,12 @@ typedef struct tally {
 static bool count_lines(tally *found, const char *path, hr_bytes bytes, int latest[2])
 {
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    if (g_str_has_suffix(path, ".csv")) {
+        hr_reader file = {bytes};
+        if (!hr_bytes_equal(hr_get_raw(&file, strlen(COLUMN "\n")), hr_bytes_of(COLUMN "\n")))
+            return violate("%s has no header", path);
+        bytes = file.rest;
+    }
     for (const char *line = bytes.data, *end = line + bytes.size; line < end;) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
         if (!newline)
@@ -256,6 +271,7 @@ static void judge(bool finally)
 static void draw_faults(void)
 {
     sim_disk_faults.error_rate = draw(0, 2) ? 0 : draw(1, 40) / 1000.0;
+    sim_remote = (sim_remote_faults){draw(0, 5) == 0, draw(0, 1) ? current->sim->random : NULL};
     sim_disk_faults.read_only = draw(0, 15) == 0;
     sim_disk_faults.capacity = draw(0, 7) ? 0 : sim_disk_used() + (uint64_t)draw(0, 3000);
 }
@@ -285,6 +301,7 @@ static void finish(simulation *sim)
 {
     hr_error error;
     sim_disk_faults = (sim_faults){.ignored_syncs = sim_disk_faults.ignored_syncs};
+    sim_remote_start();
     if (!sim_open(sim, current->yaml, sources, &error)) {
         violate("cannot start: %s", error.message);
         return;
@@ -294,13 +311,11 @@ static void finish(simulation *sim)
     sim->jittery = false;
     if (!sim_stop(sim))
         violate("the last commit failed");
+    g_autoptr(GTree) staged = sim_disk_files("/data/rolling");
+    if (g_tree_nnodes(staged))
+        violate("%s is left staged", (char *)g_tree_node_key(g_tree_node_first(staged)));
     sim_crash(sim, true);
     judge(true);
-}
-
-static int compare_paths(const void *a, const void *b, G_GNUC_UNUSED void *data)
-{
-    return strcmp(a, b);
 }
 
 /* Returns the first violation, or NULL. */
@@ -308,8 +323,8 @@ static char *run_seed(uint32_t seed, const char *ignored_syncs)
 {
     g_autoptr(simulation) sim = sim_new(seed);
     g_autofree world *state = current = g_new0(world, 1);
-    g_autoptr(GTree) seen =
-        g_tree_new_full(compare_paths, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GTree) seen = sim_no_files();
+    sim_remote_start();
     state->sim = sim;
     state->seen = seen;
     g_autofree char *yaml = state->yaml = draw_flow();
@@ -351,8 +366,10 @@ static void every_line_is_published_exactly_once(G_GNUC_UNUSED void **state)
 static void the_judge_notices_each_kind_of_sync_being_removed(G_GNUC_UNUSED void **state)
 {
     static const char *const syncs[] = {
-        "/data/journal", "/data/journal.new", "/data/",       "*.segment",  "/data/queues/f+*/",
-        "/data/queues/", "/out/*.tmp",        "/out/main/*/", "/out/main/", "/out/",
+        "/data/journal", "/data/journal.new",   "/data/",
+        "*.segment",     "/data/queues/f+*/",   "/data/queues/",
+        "/out/*.tmp",    "/out/main/*/",        "/out/main/",
+        "/out/",         "/data/rolling/*.tmp", "/data/rolling/*/",
     };
     if (g_getenv("HR_SEED"))
         skip();

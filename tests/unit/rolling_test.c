@@ -1,5 +1,6 @@
 /* PutRollingFile against a clock that the test moves. */
 #include "support/feed.h"
+#include "support/sim_remote.h"
 #include "support/test.h"
 
 #define ROLLING(settings) "    store: {type: PutRollingFile, from: feed, " settings "}\n"
@@ -228,6 +229,108 @@ static void a_failing_sink_is_not_reported_well_while_its_rival_does_the_work(vo
     assert_int_equal(sim_node(sim, "f/store")->taken, 50);
 }
 
+#define FAILURES                                                                               \
+    "    failures: {type: PutRollingFile, from: store.failure, directory: /out/failed, roll: " \
+    "{count: 1}}\n"
+
+static void expect_nothing_staged(void)
+{
+    g_autoptr(GTree) files = sim_disk_files("/data/rolling");
+    assert_int_equal(g_tree_nnodes(files), 0);
+}
+
+static void records_roll_by_count_and_gain_columns(void **state)
+{
+    feed_open(*state, ROLLING("directory: /out, format: csv, roll: {count: 3}") FAILURES, NULL);
+    feed("{\"a\":1} {\"a\":2}", NULL);
+    sim_run_for(*state, 100);
+    expect_files("");
+    feed("{\"a\":0.5,\"b\":\"x\"} {\"a\": {\"a\":4}", NULL);
+    sim_run_for(*state, 100);
+    sim_stop(*state);
+    expect_files("failed/part-#={\"a\":, part-#.csv=a,b,1.0,,2.0,,0.5,x, part-#.csv=a,4,");
+    expect_nothing_staged();
+}
+
+static void records_find_their_partitions(void **state)
+{
+    feed_open(*state,
+              "    name: {type: UpdateAttribute, from: feed, set: {n: '${fileSize}'}}\n"
+              "    store: {type: PutRollingFile, from: name, directory: '/out/${n}', format: csv,"
+              " read: {pattern: '(?<w>.+)'}, roll: {count: 2}}\n",
+              NULL);
+    feed("a bb c dd e fff", NULL);
+    sim_run_for(*state, 100);
+    sim_stop(*state);
+    expect_files("1/part-#.csv=w,a,c, 1/part-#.csv=w,e, 2/part-#.csv=w,bb,dd, 3/part-#.csv=w,fff,");
+}
+
+static void a_server_that_is_down_costs_only_disk(void **state)
+{
+    const char *flow =
+        ROLLING("directory: 'sim:/out', roll: {count: 2}") "    log: {type: LogAttribute, from: "
+                                                           "store.published}\n";
+    simulation *sim = *state;
+    sim_remote_start();
+    sim_remote.down = true;
+    feed_open(sim, flow, NULL);
+    feed("a b c", NULL);
+    sim_run_for(sim, 20000);
+    assert_int_equal(feed_acknowledged(), 1);
+    assert_int_equal(count_occurrences(sim->log->str, "cannot reach"), 1);
+    sim_crash(sim, true);
+    sim_remote.down = false;
+    feed_open(sim, flow, NULL);
+    sim_run_for(sim, 2000);
+    expect_files("part-#=a,b, part-#=c,");
+    assert_int_equal(count_occurrences(sim->log->str, "file.size"), 2);
+    expect_nothing_staged();
+}
+
+static void an_upload_never_replaces_another_file(void **state)
+{
+    sim_remote_start();
+    feed_open(*state, ROLLING("directory: 'sim:/out'"), NULL);
+    feed("ours", NULL);
+    sim_run_for(*state, 100);
+    g_autoptr(GTree) staged = sim_disk_files("/data/rolling");
+    const char *stem = strstr(g_tree_node_key(g_tree_node_first(staged)), "part-");
+    g_autofree char *taken = g_strdup_printf("/out/%.*s", (int)strcspn(stem, "."), stem);
+    assert_true(hr_disk_make_folders("/out", false, &(hr_error){0}));
+    assert_true(hr_disk_write_file(taken, hr_bytes_of("theirs"), &(hr_error){0}));
+    sim_stop(*state);
+    expect_files("part-#=theirs part-#=ours,");
+}
+
+static void a_forbidden_remote_folder_holds_up_nothing_else(void **state)
+{
+    sim_remote_start();
+    sim_remote.forbidden = "/out/b";
+    feed_open(*state, ROLLING("directory: 'sim:/out/${tag}', roll: {count: 2}") FAILURES, NULL);
+    feed("1 2", "b");
+    feed("3 4", "c");
+    sim_run_for(*state, 2000);
+    expect_files("c/part-#=3,4, failed/part-#=1,2,,");
+    expect_nothing_staged();
+}
+
+static void a_damaged_staged_file_holds_up_nothing_else(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim, ROLLING("directory: /out, format: jsonl, roll: {count: 2}"), NULL);
+    feed("{\"a\":\"precious\"}", NULL);
+    sim_run_for(sim, 100);
+    g_autoptr(GTree) staged = sim_disk_files("/data/rolling");
+    GByteArray *bytes = sim_disk_contents(g_tree_node_key(g_tree_node_first(staged)));
+    bytes->data[bytes->len - 1] ^= 1;
+    feed("{\"a\":2} {\"a\":3} {\"a\":4}", NULL);
+    sim_run_for(sim, 2000);
+    expect_files("part-#.jsonl={\"a\":3},{\"a\":4},");
+    assert_int_equal(sim_node(sim, "f/store")->dead_lettered.count, 1);
+    assert_contains(sim->log->str, "its content goes to failure");
+    expect_nothing_staged();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +348,12 @@ int main(void)
         FEED_TEST(a_compressed_bucket_closes_on_time),
         FEED_TEST(a_failing_sink_is_not_reported_well_while_its_rival_does_the_work),
         FEED_TEST(never_publishes_over_another_file),
+        FEED_TEST(records_roll_by_count_and_gain_columns),
+        FEED_TEST(records_find_their_partitions),
+        FEED_TEST(a_server_that_is_down_costs_only_disk),
+        FEED_TEST(an_upload_never_replaces_another_file),
+        FEED_TEST(a_forbidden_remote_folder_holds_up_nothing_else),
+        FEED_TEST(a_damaged_staged_file_holds_up_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,17 @@ static const hr_property properties[] = {
     {"prefix", HR_PROPERTY_EXPRESSION,
      "The start of a file's name, which goes on with a number and the suffix.", "part-"},
     {"suffix", HR_PROPERTY_TEXT,
-     "The end of a file's name. If unset, it is the compression's extension."},
+     "The end of a file's name. If unset, it is the format's and the compression's extension."},
+    {"format", HR_PROPERTY_CHOICE,
+     "Reads the FlowFiles as records, and makes each file one of this format, with every column "
+     "that its records had. If unset, their content is appended as it is, "
+     "and records keep the format that they have.",
+     .choices = hr_writable_formats},
+    {"delimiter", HR_PROPERTY_TEXT, "What separates the fields of `csv`."},
+    {"formulas", HR_PROPERTY_CHOICE,
+     "In `csv` and `tsv`, whether text that a spreadsheet would run as a formula gets a `'` before "
+     "it. If unset, it does.",
+     .choices = (const char *const[]){"escape", "keep", NULL}},
     {"numbering", HR_PROPERTY_CHOICE,
      "The number in a name: the time in milliseconds, always rising; the processor's start time "
      "and a count; or `yyyyMMddHHmmss` and a count. If another writer has taken the name, more "
@@ -24,21 +34,25 @@ static const hr_property properties[] = {
     {"in_use.suffix", HR_PROPERTY_TEXT,
      "Put after the name, and a random tag, until the file is published. If both are empty, the "
      "file grows under its final name, and after a crash it is exact only once Headrace has "
-     "started again.",
+     "started again; records and remote files always stay hidden.",
      ".tmp"},
     {"roll.every", HR_PROPERTY_DURATION, "Publishes a file this long after it began; 0 for never.",
      "5 min"},
     {"roll.size", HR_PROPERTY_SIZE,
      "Publishes a file once it has this much content, before compression and without the added "
-     "newlines; 0 for no limit.",
+     "newlines; records count as their size in memory. 0 for no limit.",
      "256 MiB"},
-    {"roll.count", HR_PROPERTY_INTEGER, "Publishes a file at this many FlowFiles; 0 for no limit.",
-     "0"},
+    {"roll.count", HR_PROPERTY_INTEGER,
+     "Publishes a file at this many FlowFiles or, with `format`, records; 0 for no limit.", "0"},
     {"roll.idle", HR_PROPERTY_DURATION,
      "Publishes a file that has had nothing for this long; 0 for never.", "0"},
-    {"compression", HR_PROPERTY_CHOICE, "A file is a series of whole gzip members or zstd frames.",
-     "none", (const char *const[]){"none", "gzip", "zstd", NULL}},
-    {"newline", HR_PROPERTY_BOOLEAN, "Adds a line feed after each FlowFile.", "true"},
+    {"compression", HR_PROPERTY_CHOICE,
+     "For `parquet`, `orc` and `avro`, one of the format's codecs; if unset, snappy. Any other "
+     "file "
+     "is plain, or a series of whole gzip members or zstd frames.",
+     .choices = (const char *const[]){"none", "gzip", "zstd", "snappy", "zlib", "deflate", NULL}},
+    {"newline", HR_PROPERTY_BOOLEAN,
+     "Adds a line feed after each FlowFile, unless `format` is set.", "true"},
     {"max_open_files", HR_PROPERTY_INTEGER,
      "Beyond this, or a quarter of the descriptor limit, the files written longest ago are "
      "published.",
@@ -50,6 +64,7 @@ static const hr_property properties[] = {
      "1 min"},
     {"bucket.marker", HR_PROPERTY_TEXT,
      "The name of an empty file, such as `_SUCCESS`, to put in a folder when it closes."},
+    HR_READER_PROPERTIES,
     {0},
 };
 
@@ -60,7 +75,8 @@ static const hr_relationship relationships[] = {
                            "An empty FlowFile for each time bucket, once it has closed."},
     {"failure", HR_RELATIONSHIP_FAILURE,
      "FlowFiles that have no usable path, such as those without the time that it needs, or whose "
-     "own folder cannot be written."},
+     "own folder cannot be written; bad rows; and the content of a file that can never be "
+     "converted or uploaded."},
     {0},
 };
 
@@ -68,10 +84,29 @@ static const hr_attribute_help attributes[] = {
     {"path", "The folder of a published file or a closed bucket."},
     {"filename", "The name of a published file."},
     {"file.size", "Its size in bytes."},
-    {"record.count", "The number of FlowFiles in it."},
+    {"record.count", "The number of FlowFiles or, with `format`, records in it."},
     {"bucket.end", "When a closed bucket's period ended, in milliseconds since the epoch."},
     {0},
 };
+
+static bool check_output(const hr_settings *settings, hr_error *error)
+{
+    const char *format = hr_setting_text(settings, "format");
+    const char *compression = hr_setting_text(settings, "compression");
+    const char *const *codecs = hr_rolling_compressions(format);
+    if (compression && !g_strv_contains(codecs, compression)) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)codecs);
+        return hr_fail(error, "the compression of %s cannot be %s; use one of %s",
+                       format ? format : "plain files", compression, choices);
+    }
+    for (const hr_property *each = properties; each->name && !format; each++)
+        if ((g_str_has_prefix(each->name, "read.") || g_str_equal(each->name, "delimiter") ||
+             g_str_equal(each->name, "formulas")) &&
+            hr_setting_is_given(settings, each->name))
+            return hr_fail(error, "%s is for records; set format too, or remove it", each->name);
+    g_auto(hr_record_io) io = {0};
+    return hr_record_io_init(&io, settings, false, error);
+}
 
 static bool check(const hr_settings *settings, hr_error *error)
 {
@@ -85,7 +120,7 @@ static bool check(const hr_settings *settings, hr_error *error)
                            "and hold no /; put folders in directory",
                            names[i]);
     }
-    return true;
+    return check_output(settings, error);
 }
 
 static bool find_root(hr_rolling *self, hr_error *error)
@@ -110,14 +145,12 @@ static unsigned open_file_limit(const hr_settings *settings)
 
 static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
 {
-    hr_codec codec = (hr_codec)hr_setting_number(settings, "compression");
-    const char *suffix = hr_setting_text(settings, "suffix");
     const char *marker = hr_setting_text(settings, "bucket.marker");
     hr_rolling self = {
         .context = context,
         .directory = hr_setting_expr(settings, "directory"),
         .prefix = hr_setting_expr(settings, "prefix"),
-        .suffix = suffix ? suffix : hr_codec_extension(codec),
+        .suffix = hr_setting_text(settings, "suffix"),
         .in_use_prefix = hr_setting_text(settings, "in_use.prefix"),
         .in_use_suffix = hr_setting_text(settings, "in_use.suffix"),
         .marker = marker && *marker ? marker : NULL,
@@ -129,18 +162,26 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
         .roll_count = (uint64_t)hr_setting_number(settings, "roll.count"),
         .max_open_files = open_file_limit(settings),
         .newline = hr_setting_number(settings, "newline"),
-        .compressed = codec != HR_CODEC_NONE,
+        .configured = {hr_setting_text(settings, "format"),
+                       hr_setting_text(settings, "compression"),
+                       hr_setting_text(settings, "delimiter"),
+                       hr_setting_text(settings, "formulas")},
         .started_ms = hr_clock_wall_ms(),
     };
-    if (!find_root(&self, error))
+    if (!find_root(&self, error) || !hr_record_io_init(&self.io, settings, false, error)) {
+        g_free(self.root);
         return NULL;
+    }
     /* Even a file that is to show itself starts hidden, until the state names it. */
-    self.reveals = !*self.in_use_prefix && !*self.in_use_suffix;
-    if (self.reveals) {
+    if (!*self.in_use_prefix && !*self.in_use_suffix) {
+        self.reveals = true;
         self.in_use_prefix = ".";
         self.in_use_suffix = ".tmp";
     }
-    self.compressor = hr_compressor_new(codec);
+    self.encoding = self.configured;
+    self.compressor = hr_compressor_new(
+        hr_rolling_outer_codec(&(hr_encoding){.compression = self.configured.compression}));
+    self.schemas = g_ptr_array_new_with_free_func(hr_rolling_schema_unref);
     hr_rolling_init_files(&self);
     return g_memdup2(&self, sizeof self);
 }
@@ -150,6 +191,9 @@ static void stop(void *instance)
     hr_rolling *self = instance;
     hr_rolling_forget_files(self);
     hr_compressor_free(self->compressor);
+    g_ptr_array_unref(self->schemas);
+    hr_record_io_clear(&self->io);
+    g_free(self->stage);
     g_free(self->root);
     g_free(self);
 }
@@ -157,9 +201,10 @@ static void stop(void *instance)
 const hr_processor_type hr_put_rolling_file = {
     .name = "PutRollingFile",
     .help = "Appends FlowFiles to files in folders named after their time or attributes, and "
-            "publishes each file when it rolls. Every FlowFile lands exactly once, across crashes "
+            "publishes each file when it rolls: as they are, or as Parquet, ORC or other records; "
+            "locally, in HDFS or in S3. Every FlowFile lands exactly once, across crashes "
             "too. Several processors or instances can share one folder.",
-    .flags = HR_BLOCKING,
+    .flags = HR_BLOCKING | HR_KEEPS_RECORDS,
     .properties = properties,
     .relationships = relationships,
     .attributes = attributes,

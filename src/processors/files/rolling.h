@@ -4,20 +4,35 @@
  *    in-use name holds the tag. So recovery finds all of this processor's files and no others.
  * 2. A file's length enters the state only through a confirmed checkpoint.
  * 3. Only an intent gives a file its final name, and never over another file.
- * 4. Recovery publishes each file in the state at its recorded length, and removes the rest. */
+ * 4. Recovery publishes each file in the state at its recorded length, and removes the rest.
+ *
+ * Records, and files for a storage in which they cannot grow, are staged: the same rules hold in a
+ * private folder, and the intent converts and uploads the file where it would have renamed it. */
 #pragma once
 
 #include "base/compress.h"
+#include "base/disk.h"
 #include "clients/storage.h"
+#include "processors/records/walk.h"
+#include "record/builder.h"
+#include "record/encoder.h"
 
 #include <headrace/processor.h>
+
+#include <errno.h>
 
 enum {
     HR_ROLLING_PUBLISHED,
     HR_ROLLING_CLOSED
 };
 
+enum {
+    HR_ROLLING_FRAME_BYTES = 1 << 20 /* before compression */
+};
+
 /* The keys of the state. */
+#define HR_ROLLING_UPLOAD_KEY "upload/" /* and the in-use name */
+#define HR_ROLLING_STAGE_KEY "stage"
 #define HR_ROLLING_BUCKET_KEY "bucket/" /* and the tag */
 #define HR_ROLLING_FILE_KEY "file/"     /* and the in-use name */
 #define HR_ROLLING_NUMBER_KEY "number"
@@ -28,18 +43,22 @@ typedef enum hr_rolling_kind {
     HR_ROLLING_PUBLISH, /* intent */
     HR_ROLLING_CUT,     /* intent: publish, after cutting the file back to `length` */
     HR_ROLLING_BUCKET,  /* state: a folder in use; intent: it is complete */
+    HR_ROLLING_UNSTAGE, /* intent: remove a staged file whose content went to `failure` */
 } hr_rolling_kind;
 
 /* A value of the state, or an intent. */
 typedef struct hr_rolling_record {
     hr_rolling_kind kind;
     const char *folder;
-    int64_t period_end_ms; /* 0 if the name holds no time */
+    int64_t period_end_ms;   /* 0 if the name holds no time */
+    const char *in_use_name; /* for a bucket, that of its marker */
     /* The rest is a file's. Its final name is the stem and the suffix. */
-    const char *in_use_name, *stem, *suffix;
+    const char *stem, *suffix;
     uint64_t length, count;
-    bool revealed;     /* may have its final name already */
-    int64_t missed_ms; /* when it was first found to be missing, or 0 */
+    bool revealed;        /* may have its final name already */
+    int64_t missed_ms;    /* when it was first found to be missing, or 0 */
+    const char *stage;    /* the folder, within the data folder, in which it grows; or NULL */
+    hr_encoding encoding; /* its format is NULL unless the file holds records */
 } hr_rolling_record;
 
 typedef struct hr_rolling_bucket {
@@ -57,13 +76,26 @@ typedef struct hr_rolling_writer {
     hr_writer *writer;
 } hr_rolling_writer;
 
+/* A schema that the input has had. Counted. */
+typedef struct hr_rolling_schema {
+    hr_arena *arena;
+    hr_field field;
+    const hr_record_format *format;
+    const char *refusal; /* why the format cannot hold it, or NULL */
+} hr_rolling_schema;
+
 typedef struct hr_rolling_file {
-    hr_bytes key; /* the values of `directory` and `prefix` */
+    hr_bytes
+        key; /* the values of `directory` and `prefix`; for records, also a NUL and the format */
     hr_arena *names;
     hr_rolling_bucket *bucket; /* NULL once it is closed */
     hr_rolling_record record;
     hr_rolling_writer *writer; /* NULL before the first write, and once closed and synced */
     hr_buffer unwritten;
+    /* Records gather here until they are worth a frame in `unwritten`. Both are NULL if none do. */
+    hr_builder *rows;
+    hr_rolling_schema *schema;
+    size_t row_bytes;
     uint64_t content_bytes;
     int64_t opened_ms, written_ms;
     bool changed;  /* since the last checkpoint */
@@ -76,17 +108,25 @@ typedef struct hr_rolling {
     const hr_expr *directory, *prefix;
     char *root;         /* the folders of `directory` before any expression, resolved */
     size_t root_length; /* of the same, as written */
-    const char *suffix, *in_use_prefix, *in_use_suffix, *marker;
+    const char *suffix; /* NULL if it follows from the encoding */
+    const char *in_use_prefix, *in_use_suffix, *marker;
     int numbering;
     int64_t every_ms, idle_ms, grace_ms;
     uint64_t roll_size, roll_count;
     unsigned max_open_files;
-    bool newline, compressed;
+    bool newline;
+    hr_encoding configured; /* with no format, its compression is that of bytes */
+    hr_record_io io;
     bool reveals; /* there is no in-use name */
     int64_t started_ms;
 
+    bool progress_is_doubtful; /* `carry_out`'s own: see rolling_upload.c */
+
     /* `carry_out` runs beside the other hooks, and so touches nothing below. */
     hr_compressor *compressor;
+    char *stage;          /* see hr_rolling_record */
+    hr_encoding encoding; /* `configured`, but while records come although it has no format */
+    GPtrArray *schemas;
     GHashTable *buckets; /* by folder */
     GHashTable *open;    /* files by key */
     GPtrArray *closed;   /* files that the next checkpoint publishes */
@@ -99,15 +139,28 @@ typedef struct hr_rolling {
     bool warned_of_limit;
 } hr_rolling;
 
+/* Someone may remove a folder, or put a file in its place, at any time. */
+static inline bool hr_rolling_is_gone(const hr_error *error)
+{
+    return error->code == ENOENT || error->code == ENOTDIR;
+}
+
 /* rolling_files.c */
+/* For tables whose keys are hr_bytes. */
+unsigned hr_rolling_hash_key(const void *key);
+gboolean hr_rolling_keys_equal(const void *a, const void *b);
 void hr_rolling_init_files(hr_rolling *self);
 void hr_rolling_forget_files(hr_rolling *self);
 hr_rolling_bucket *hr_rolling_bucket_for(hr_rolling *self, const char *folder);
 /* The bucket's entry in the state. */
 hr_state_entry hr_rolling_bucket_entry(const hr_rolling_bucket *bucket, hr_arena *arena);
-/* Opens the file for `key`, with HR_FAILED if the name is at fault and not the storage. */
-hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key, size_t row,
-                          hr_rolling_file **opened, hr_error *error);
+/* These two return HR_FAILED if the name is at fault and not the storage. */
+hr_result hr_rolling_make_folder(const hr_rolling *self, const hr_storage *storage,
+                                 const char *folder, hr_error *error);
+/* Opens the file for `key`, which is that of `row`. */
+hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key,
+                          const hr_batch *flowfiles, size_t row, hr_rolling_file **opened,
+                          hr_error *error);
 bool hr_rolling_flush(hr_rolling *self, hr_session *session, hr_rolling_file *file,
                       hr_error *error);
 bool hr_rolling_flush_all(hr_rolling *self, hr_session *session, hr_error *error);
@@ -121,6 +174,16 @@ bool hr_rolling_sync_writers(void *writers, hr_error *error);
 /* rolling_append.c */
 hr_result hr_rolling_trigger(void *instance, hr_session *session, hr_error *error);
 
+/* rolling_rows.c */
+/* The processor's own copy of a schema, valid until the next call. */
+hr_rolling_schema *hr_rolling_schema_for(hr_rolling *self, const hr_field *field);
+void hr_rolling_schema_unref(void *schema);
+/* `size` is the memory that the rows take. */
+void hr_rolling_add_rows(hr_rolling *self, hr_rolling_file *file, hr_rolling_schema *schema,
+                         const hr_array *rows, size_t start, size_t count, size_t size);
+/* Moves the file's `rows`, if it has any, to `unwritten`. */
+void hr_rolling_pack_rows(hr_rolling *self, hr_rolling_file *file);
+
 /* rolling_checkpoint.c */
 /* When time alone will close the file, by the steady clock; or HR_NEVER. */
 int64_t hr_rolling_due_ms(const hr_rolling *self, const hr_rolling_file *file);
@@ -128,8 +191,58 @@ int64_t hr_rolling_due_ms(const hr_rolling *self, const hr_rolling_file *file);
 void hr_rolling_set_timer(const hr_rolling *self, hr_session *session);
 hr_result hr_rolling_checkpoint(void *instance, hr_session *session, hr_error *error);
 
-/* rolling_publish.c */
+/* rolling_record.c */
 hr_bytes hr_rolling_encode(const hr_rolling_record *record, hr_arena *arena);
-const char *hr_rolling_file_key(const hr_rolling_record *record, hr_arena *arena);
+hr_rolling_record hr_rolling_decode(hr_bytes bytes, hr_arena *arena);
+void hr_rolling_intend(hr_session *session, hr_rolling_record record, hr_rolling_kind kind);
+const char *hr_rolling_file_key(const hr_rolling_record *file, hr_arena *arena);
+/* With `taken`, the one for when another file has the usual name. */
+const char *hr_rolling_final_name(const hr_rolling_record *file, bool taken, hr_arena *arena);
+/* Where the file grows. */
+const char *hr_rolling_in_use_path(const hr_rolling *self, const hr_rolling_record *file,
+                                   hr_arena *arena);
+
+/* rolling_recover.c */
+/* Sets `stage`, if it is not set. */
+bool hr_rolling_make_stage(hr_rolling *self, hr_session *session, hr_error *error);
 hr_result hr_rolling_recover(void *instance, hr_session *session, hr_error *error);
+
+/* rolling_publish.c */
+/* One intent being carried out. Each step of it may be repeated after a crash. */
+typedef struct hr_rolling_publication {
+    hr_rolling *self;
+    hr_session *session;
+    const hr_storage *storage;
+    hr_arena *arena;
+    hr_rolling_record record;
+    const char *name; /* the one that the file ends up with; NULL if it is missing */
+    bool rejected;    /* it can never be published, and `failure` has been told */
+} hr_rolling_publication;
+
+/* How much to keep of the file at `path`, which has `size` bytes. */
+uint64_t hr_rolling_kept_length(const hr_rolling_publication *work, const char *path,
+                                uint64_t size);
 hr_result hr_rolling_carry_out(void *instance, hr_session *session, hr_error *error);
+
+/* rolling_upload.c */
+/* Publishes a staged file, and leaves its final length and count in the record. */
+bool hr_rolling_upload(hr_rolling_publication *work, hr_error *error);
+bool hr_rolling_upload_marker(const hr_rolling_publication *work, hr_error *error);
+
+/* rolling_copy.c */
+/* The copy of a staged file, in its final form, to an upload or a FlowFile. */
+typedef struct hr_rolling_copy {
+    hr_session *session;
+    hr_file *file;
+    hr_rolling_record record; /* the copy's length and count replace the file's */
+    /* Starts the output, or starts it again. */
+    bool (*begin)(void *owner, hr_error *error);
+    hr_record_output output;
+} hr_rolling_copy;
+
+/* HR_FAILED if the records are at fault, and so always will be. */
+hr_result hr_rolling_copy_out(hr_rolling_copy *copy, hr_error *error);
+/* Those of a format, or for NULL those of bytes. */
+const char *const *hr_rolling_compressions(const char *format);
+/* The compression around a whole file: that of bytes, and of a format that has none of its own. */
+hr_codec hr_rolling_outer_codec(const hr_encoding *encoding);

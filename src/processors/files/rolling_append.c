@@ -1,9 +1,10 @@
 /* PutRollingFile's work for each batch: find each run of rows its file, and append them. */
 #include "processors/files/rolling.h"
 
+#include "record/rows.h"
+
 enum {
     WRITE_AT = 128 << 10,
-    COMPRESS_AT = 1 << 20,
     MOST_UNWRITTEN = 12 << 20, /* over all files */
 };
 
@@ -11,13 +12,21 @@ typedef struct appender {
     hr_rolling *self;
     hr_session *session;
     hr_arena *scratch;
+    const hr_batch *flowfiles;
     size_t count;
-    hr_column content;
     hr_evaluation directories, prefixes;
+    size_t directory_end, prefix_end; /* of their current runs */
     hr_buffer key;
     const char **causes; /* of rejected rows; NULL while there are none */
     int64_t now_ms;
+    size_t write_at;
     bool wrote;
+
+    /* What is appended: the FlowFiles' content, or else records. */
+    hr_column content;
+    hr_rolling_schema *schema;
+    hr_array rows;
+    size_t row_size; /* on average */
 } appender;
 
 static const char *path_error(const appender *batch, size_t row)
@@ -44,6 +53,16 @@ static size_t end_of_run(const hr_evaluation *paths, size_t row, size_t end)
     return row;
 }
 
+/* Where the run of FlowFiles that share `row`'s file ends. Runs are asked for in order. */
+static size_t next_run(appender *batch, size_t row)
+{
+    if (row == batch->directory_end)
+        batch->directory_end = end_of_run(&batch->directories, row, batch->count);
+    if (row == batch->prefix_end)
+        batch->prefix_end = end_of_run(&batch->prefixes, row, batch->count);
+    return MIN(batch->directory_end, batch->prefix_end);
+}
+
 static void reject(appender *batch, size_t row, size_t end, const char *cause)
 {
     if (!batch->causes) {
@@ -54,7 +73,8 @@ static void reject(appender *batch, size_t row, size_t end, const char *cause)
         batch->causes[row++] = cause;
 }
 
-static hr_result find_file(appender *batch, size_t row, hr_rolling_file **file, hr_error *error)
+/* Valid until the next call. */
+static hr_bytes key_of(appender *batch, size_t row)
 {
     hr_bytes directory = hr_column_text(&batch->directories.values, row, batch->scratch);
     hr_bytes prefix = hr_column_text(&batch->prefixes.values, row, batch->scratch);
@@ -62,9 +82,12 @@ static hr_result find_file(appender *batch, size_t row, hr_rolling_file **file, 
     hr_put_raw(&batch->key, directory.data, directory.size);
     hr_put_raw(&batch->key, "/", 1);
     hr_put_raw(&batch->key, prefix.data, prefix.size);
-    hr_bytes key = hr_buffer_bytes(&batch->key);
-    *file = g_hash_table_lookup(batch->self->open, &key);
-    return *file ? HR_OK : hr_rolling_open(batch->self, batch->session, key, row, file, error);
+    const char *format = batch->self->encoding.format;
+    if (format) {
+        hr_put_raw(&batch->key, "", 1);
+        hr_put_raw(&batch->key, format, strlen(format));
+    }
+    return hr_buffer_bytes(&batch->key);
 }
 
 static hr_bytes content_of(const appender *batch, size_t row)
@@ -73,14 +96,12 @@ static hr_bytes content_of(const appender *batch, size_t row)
                                                  : batch->content.constant;
 }
 
-/* Copies rows until `end`, a roll or a full buffer, and returns the first row left. */
-static size_t copy_rows(const appender *batch, hr_rolling_file *file, size_t row, size_t end)
+/* These two copy from `row` until `end` or until `room` is used, add the size to the file's, and
+ * return the first row left. */
+static size_t copy_content(const appender *batch, hr_rolling_file *file, size_t row, size_t end,
+                           uint64_t room)
 {
     hr_rolling *self = batch->self;
-    if (self->roll_count)
-        end = MIN(end, row + (self->roll_count - file->record.count));
-    uint64_t room =
-        self->roll_size ? MIN(self->roll_size - file->content_bytes, COMPRESS_AT) : COMPRESS_AT;
     size_t bytes = 0, last = row;
     while (last < end && bytes < room)
         bytes += content_of(batch, last++).size;
@@ -96,11 +117,33 @@ static size_t copy_rows(const appender *batch, hr_rolling_file *file, size_t row
     size_t added = bytes + count * step;
     file->unwritten.size += added;
     file->content_bytes += bytes;
-    file->record.count += count;
-    file->written_ms = batch->now_ms;
-    file->changed = true;
     self->unwritten_bytes += added;
     self->unconfirmed_bytes += added;
+    return last;
+}
+
+static size_t copy_records(const appender *batch, hr_rolling_file *file, size_t row, size_t end,
+                           uint64_t room)
+{
+    size_t count = MIN(end - row, (room + batch->row_size - 1) / batch->row_size);
+    hr_rolling_add_rows(batch->self, file, batch->schema, &batch->rows, row, count,
+                        count * batch->row_size);
+    return row + count;
+}
+
+/* Copies rows until `end`, a roll or a full buffer, and returns the first row left. */
+static size_t copy_rows(const appender *batch, hr_rolling_file *file, size_t row, size_t end)
+{
+    const hr_rolling *self = batch->self;
+    if (self->roll_count)
+        end = MIN(end, row + (self->roll_count - file->record.count));
+    uint64_t room = self->roll_size ? self->roll_size - file->content_bytes : UINT64_MAX;
+    room = MIN(room, HR_ROLLING_FRAME_BYTES);
+    size_t last = self->encoding.format ? copy_records(batch, file, row, end, room)
+                                        : copy_content(batch, file, row, end, room);
+    file->record.count += last - row;
+    file->written_ms = batch->now_ms;
+    file->changed = true;
     return last;
 }
 
@@ -110,68 +153,189 @@ static bool write_out(const appender *batch, hr_rolling_file *file, hr_error *er
     if ((self->roll_count && file->record.count >= self->roll_count) ||
         (self->roll_size && file->content_bytes >= self->roll_size))
         return hr_rolling_close(self, batch->session, file, error);
-    if (file->unwritten.size >= (self->compressed ? COMPRESS_AT : WRITE_AT))
+    if (file->unwritten.size + file->row_bytes >= batch->write_at)
         return hr_rolling_flush(self, batch->session, file, error);
     return self->unwritten_bytes < MOST_UNWRITTEN ||
            hr_rolling_flush_all(self, batch->session, error);
 }
 
-static bool append_run(appender *batch, size_t row, size_t end, hr_error *error)
+/* Appends the rows from `row` to `end` to the file for the FlowFile `owner`. */
+static hr_result append_rows(appender *batch, size_t owner, size_t row, size_t end, hr_error *error)
 {
-    while (row < end) {
-        hr_rolling_file *file = NULL;
-        hr_result found = find_file(batch, row, &file, error);
-        if (found == HR_FAILED)
-            reject(batch, row, end, hr_arena_printf(batch->scratch, "%s", error->message));
+    hr_bytes key = key_of(batch, owner);
+    for (size_t first = row; row < end;) {
+        hr_rolling_file *file = g_hash_table_lookup(batch->self->open, &key);
+        hr_result found = file ? HR_OK
+                               : hr_rolling_open(batch->self, batch->session, key, batch->flowfiles,
+                                                 owner, &file, error);
+        /* Once some rows are in, a rejection would repeat them. */
         if (found != HR_OK)
-            return found == HR_FAILED;
+            return row == first ? found : HR_UNAVAILABLE;
         row = copy_rows(batch, file, row, end);
         batch->wrote = true;
         if (!write_out(batch, file, error))
+            return HR_UNAVAILABLE;
+    }
+    return HR_OK;
+}
+
+static void take_up(appender *batch, const hr_batch *flowfiles)
+{
+    batch->flowfiles = flowfiles;
+    batch->count = hr_batch_count(flowfiles);
+    batch->directories = hr_evaluate_path(batch->session, batch->self->directory, flowfiles);
+    batch->prefixes = hr_evaluate_path(batch->session, batch->self->prefix, flowfiles);
+    batch->directory_end = batch->prefix_end = 0;
+    batch->causes = NULL;
+}
+
+/* ---- Bytes ---- */
+
+static hr_result append_content(appender *batch, hr_error *error)
+{
+    const hr_batch *input = hr_session_input(batch->session);
+    take_up(batch, input);
+    batch->content = hr_batch_content(input);
+    for (size_t row = 0, end = 0; row < batch->count; row = end) {
+        end = next_run(batch, row);
+        const char *cause = path_error(batch, row);
+        hr_result result = cause ? HR_FAILED : append_rows(batch, row, row, end, error);
+        if (result == HR_UNAVAILABLE)
+            return result;
+        if (result == HR_FAILED)
+            reject(batch, row, end,
+                   cause ? cause : hr_arena_printf(batch->scratch, "%s", error->message));
+    }
+    hr_session_reject_rows(batch->session, input, batch->causes);
+    return HR_OK;
+}
+
+/* ---- Records ---- */
+
+/* Neighbouring FlowFiles for one file. */
+typedef struct run {
+    uint32_t start, end;
+    struct run *next; /* for the same file */
+} run;
+
+/* All the runs for one file. Copying columns is cheap only for many rows at once. */
+typedef struct group {
+    hr_bytes key;
+    run *first, *last;
+    size_t row_count;
+} group;
+
+static GPtrArray *find_groups(appender *batch, const hr_part *part)
+{
+    const uint32_t *starts = part->records.starts;
+    GPtrArray *groups = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(hr_rolling_hash_key, hr_rolling_keys_equal);
+    run *unused = HR_ARENA_ARRAY(part->arena, run, batch->count);
+    for (size_t row = 0, end = 0; row < batch->count; row = end) {
+        end = next_run(batch, row);
+        const char *cause =
+            batch->schema->refusal ? batch->schema->refusal : path_error(batch, row);
+        if (cause && starts[row] < starts[end])
+            reject(batch, row, end, hr_arena_printf(batch->scratch, "%s", cause));
+        if (cause || starts[row] == starts[end])
+            continue;
+        run *latest = unused++;
+        *latest = (run){(uint32_t)row, (uint32_t)end};
+        hr_bytes key = key_of(batch, row);
+        group *found = g_hash_table_lookup(by_key, &key);
+        if (found) {
+            found->last = found->last->next = latest;
+        } else {
+            found = HR_ARENA_ARRAY(part->arena, group, 1);
+            *found = (group){hr_arena_copy(part->arena, key), latest, latest};
+            g_hash_table_add(by_key, found);
+            g_ptr_array_add(groups, found);
+        }
+        found->row_count += starts[end] - starts[row];
+    }
+    return groups;
+}
+
+/* The groups' rows, one group after another. */
+static hr_array gather_rows(const hr_part *part, const GPtrArray *groups)
+{
+    const hr_records *records = &part->records;
+    if (groups->len == 1 && ((group *)groups->pdata[0])->row_count == records->rows.length)
+        return records->rows;
+    uint32_t *order = HR_ARENA_ARRAY(part->arena, uint32_t, records->rows.length);
+    size_t count = 0;
+    for (unsigned i = 0; i < groups->len; i++)
+        for (const run *each = ((group *)groups->pdata[i])->first; each; each = each->next)
+            for (uint32_t row = records->starts[each->start]; row < records->starts[each->end];
+                 row++)
+                order[count++] = row;
+    return hr_array_take(records->schema, &records->rows, order, count, part->arena);
+}
+
+static bool append_part(appender *batch, const hr_part *part, hr_error *error)
+{
+    take_up(batch, part->flowfiles);
+    batch->schema = hr_rolling_schema_for(batch->self, part->records.schema);
+    g_autoptr(GPtrArray) groups = find_groups(batch, part);
+    batch->rows = gather_rows(part, groups);
+    batch->row_size =
+        hr_array_size(part->records.schema, &batch->rows) / MAX(batch->rows.length, 1) + 1;
+    for (size_t i = 0, row = 0; i < groups->len; i++) {
+        const group *each = groups->pdata[i];
+        hr_result result =
+            append_rows(batch, each->first->start, row, row + each->row_count, error);
+        row += each->row_count;
+        if (result == HR_UNAVAILABLE || (result == HR_FAILED && part->rows_before))
             return false;
+        if (result == HR_OK)
+            continue;
+        const char *cause = hr_arena_printf(batch->scratch, "%s", error->message);
+        for (const run *refused = each->first; refused; refused = refused->next)
+            reject(batch, refused->start, refused->end, cause);
     }
     return true;
 }
 
-static bool append_all(appender *batch, hr_error *error)
+static hr_result append_records(appender *batch, hr_error *error)
 {
-    size_t directory_end = 0, prefix_end = 0;
-    for (size_t row = 0, end = 0; row < batch->count; row = end) {
-        if (row == directory_end)
-            directory_end = end_of_run(&batch->directories, row, batch->count);
-        if (row == prefix_end)
-            prefix_end = end_of_run(&batch->prefixes, row, batch->count);
-        end = MIN(directory_end, prefix_end);
-        const char *cause = path_error(batch, row);
-        if (cause)
-            reject(batch, row, end, cause);
-        else if (!append_run(batch, row, end, error))
-            return false;
+    g_autoptr(hr_walk) walk = hr_walk_begin(batch->session, &batch->self->io);
+    for (hr_part part; hr_walk_next(walk, &part);) {
+        if (!part.records.rows.length)
+            continue;
+        if (!append_part(batch, &part, error))
+            return HR_UNAVAILABLE;
+        if (batch->causes)
+            hr_walk_reject(walk, batch->causes);
     }
-    return true;
+    return hr_walk_end(walk, error);
+}
+
+/* Appended as bytes, records would repeat their header, or make a file that nothing can read. */
+static hr_encoding encoding_for(const hr_rolling *self, const hr_records *records)
+{
+    if (self->configured.format || !records)
+        return self->configured;
+    hr_encoding encoding = records->encoding;
+    const char *wanted = self->configured.compression;
+    if (wanted && g_strv_contains(hr_rolling_compressions(encoding.format), wanted))
+        encoding.compression = wanted;
+    return encoding;
 }
 
 hr_result hr_rolling_trigger(void *instance, hr_session *session, hr_error *error)
 {
     hr_rolling *self = instance;
-    const hr_batch *input = hr_session_input(session);
-    appender batch = {
-        .self = self,
-        .session = session,
-        .scratch = hr_session_scratch(session),
-        .count = hr_batch_count(input),
-        .content = hr_batch_content(input),
-        .directories = hr_evaluate_path(session, self->directory, input),
-        .prefixes = hr_evaluate_path(session, self->prefix, input),
-        .now_ms = hr_clock_steady_ms(),
-    };
+    appender batch = {self, session, hr_session_scratch(session), .now_ms = hr_clock_steady_ms()};
     if (self->unconfirmed_bytes == 0)
         self->unconfirmed_since_ms = batch.now_ms;
-    bool appended = append_all(&batch, error);
+    self->encoding = encoding_for(self, hr_batch_records(hr_session_input(session)));
+    bool framed = self->encoding.format || hr_rolling_outer_codec(&self->encoding) != HR_CODEC_NONE;
+    batch.write_at = framed ? HR_ROLLING_FRAME_BYTES : WRITE_AT;
+    hr_result result = (self->encoding.format ? append_records : append_content)(&batch, error);
+    self->encoding = self->configured;
     hr_buffer_clear(&batch.key);
-    if (!appended)
-        return HR_UNAVAILABLE;
-    hr_session_reject_rows(session, input, batch.causes);
+    if (result != HR_OK)
+        return result;
     if (batch.wrote)
         hr_session_hold(session);
     hr_rolling_set_timer(self, session);

@@ -114,16 +114,12 @@ static bool worth_confirming(const checkpoint *now, const GPtrArray *open)
     int64_t waited_ms = now->now_ms - self->unconfirmed_since_ms;
     if (changed > MANY_FILES && waited_ms < MANY_FILES_PERIOD_MS)
         return false;
-    if (self->compressed && self->unconfirmed_bytes < changed * WORTHY_FRAME &&
+    bool compresses =
+        !self->encoding.format && hr_rolling_outer_codec(&self->encoding) != HR_CODEC_NONE;
+    if (compresses && self->unconfirmed_bytes < changed * WORTHY_FRAME &&
         waited_ms < FRAME_PERIOD_MS)
         return false;
     return changed > 0;
-}
-
-static void intend(hr_session *session, hr_rolling_record record, hr_rolling_kind kind)
-{
-    record.kind = kind;
-    hr_session_intend(session, hr_rolling_encode(&record, hr_session_scratch(session)));
 }
 
 static void record_files(hr_rolling *self, hr_session *session, const GPtrArray *open)
@@ -134,18 +130,18 @@ static void record_files(hr_rolling *self, hr_session *session, const GPtrArray 
         const hr_rolling_file *file = self->closed->pdata[i];
         if (file->recorded)
             hr_state_put(session, hr_rolling_file_key(&file->record, scratch), (hr_bytes){0});
-        intend(session, file->record, HR_ROLLING_PUBLISH);
+        hr_rolling_intend(session, file->record, HR_ROLLING_PUBLISH);
         any_new |= !file->recorded;
     }
     for (unsigned i = 0; i < open->len; i++) {
         hr_rolling_file *file = open->pdata[i];
         if (!file->changed)
             continue;
-        file->record.revealed = self->reveals;
+        file->record.revealed = self->reveals && !file->record.stage;
         hr_state_put(session, hr_rolling_file_key(&file->record, scratch),
                      hr_rolling_encode(&file->record, scratch));
-        if (self->reveals && !file->recorded)
-            intend(session, file->record, HR_ROLLING_REVEAL);
+        if (file->record.revealed && !file->recorded)
+            hr_rolling_intend(session, file->record, HR_ROLLING_REVEAL);
         any_new |= !file->recorded;
         file->recorded = true;
         file->changed = false;

@@ -3,9 +3,9 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
+#include "clients/storage_local.h"
 #include "expr/expr.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <xxhash.h>
@@ -20,13 +20,13 @@ enum {
     MOST_CLOSED_WRITERS = 256,
 };
 
-static unsigned hash_key(const void *key)
+unsigned hr_rolling_hash_key(const void *key)
 {
     const hr_bytes *bytes = key;
     return (unsigned)XXH3_64bits(bytes->data, bytes->size);
 }
 
-static gboolean keys_equal(const void *a, const void *b)
+gboolean hr_rolling_keys_equal(const void *a, const void *b)
 {
     return hr_bytes_equal(*(const hr_bytes *)a, *(const hr_bytes *)b);
 }
@@ -47,6 +47,8 @@ static void free_file(void *pointer)
     hr_rolling_file *file = pointer;
     g_clear_pointer(&file->writer, release_writer);
     hr_buffer_clear(&file->unwritten);
+    g_clear_pointer(&file->rows, hr_builder_free);
+    g_clear_pointer(&file->schema, hr_rolling_schema_unref);
     hr_arena_unref(file->names);
     g_free(file);
 }
@@ -60,7 +62,7 @@ static void free_bucket(void *bucket)
 void hr_rolling_init_files(hr_rolling *self)
 {
     self->buckets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_bucket);
-    self->open = g_hash_table_new_full(hash_key, keys_equal, NULL, free_file);
+    self->open = g_hash_table_new_full(hr_rolling_hash_key, hr_rolling_keys_equal, NULL, free_file);
     self->closed = g_ptr_array_new_with_free_func(free_file);
     self->closed_writers = 0;
     self->unwritten_bytes = self->unconfirmed_bytes = 0;
@@ -111,7 +113,8 @@ hr_rolling_bucket *hr_rolling_bucket_for(hr_rolling *self, const char *folder)
 
 hr_state_entry hr_rolling_bucket_entry(const hr_rolling_bucket *bucket, hr_arena *arena)
 {
-    hr_rolling_record record = {HR_ROLLING_BUCKET, bucket->folder, bucket->period_end_ms};
+    hr_rolling_record record = {HR_ROLLING_BUCKET, bucket->folder, bucket->period_end_ms,
+                                hr_arena_printf(arena, ".%s.tmp", bucket->tag)};
     return (hr_state_entry){hr_arena_printf(arena, HR_ROLLING_BUCKET_KEY "%s", bucket->tag),
                             hr_rolling_encode(&record, arena)};
 }
@@ -149,19 +152,10 @@ static const char *next_stem(hr_rolling *self, const char *prefix, hr_arena *are
     return hr_arena_printf(arena, "%s%s-%" PRId64, prefix, time, ++self->sequence);
 }
 
-static hr_result prepare_folder(const hr_rolling *self, const char *folder, const char *prefix,
-                                hr_error *error)
+hr_result hr_rolling_make_folder(const hr_rolling *self, const hr_storage *storage,
+                                 const char *folder, hr_error *error)
 {
-    enum {
-        NUMBER_AND_TAG = 48
-    };
-    size_t name = strlen(self->in_use_prefix) + strlen(prefix) + NUMBER_AND_TAG +
-                  strlen(self->suffix) + strlen(self->in_use_suffix);
-    if (name > NAME_MAX || strlen(folder) + name >= PATH_MAX) {
-        hr_fail(error, "the file's path would be too long: %.200s/%.200s", folder, prefix);
-        return HR_FAILED;
-    }
-    if (self->storage->make_folders(folder, error))
+    if (storage->make_folders(folder, error))
         return HR_OK;
     /* The FlowFile is at fault only for a part of the path that depends on it. */
     bool bad_name = error->code == ENAMETOOLONG || error->code == ENOTDIR ||
@@ -171,6 +165,23 @@ static hr_result prepare_folder(const hr_rolling *self, const char *folder, cons
                    self->storage->make_folders(self->root, &(hr_error){0})
                ? HR_FAILED
                : HR_UNAVAILABLE;
+}
+
+static hr_result prepare_folder(const hr_rolling *self, const char *folder, const char *prefix,
+                                const char *suffix, hr_error *error)
+{
+    enum {
+        NUMBER_AND_TAG = 48
+    };
+    size_t name = strlen(self->in_use_prefix) + strlen(prefix) + NUMBER_AND_TAG + strlen(suffix) +
+                  strlen(self->in_use_suffix);
+    if (name > NAME_MAX || strlen(folder) + name >= PATH_MAX) {
+        hr_fail(error, "the file's path would be too long: %.200s/%.200s", folder, prefix);
+        return HR_FAILED;
+    }
+    /* Only an intent may wait for a server. */
+    return self->storage->create ? hr_rolling_make_folder(self, self->storage, folder, error)
+                                 : HR_OK;
 }
 
 /* An eighth at a time, so that the sorting is rare. */
@@ -191,13 +202,29 @@ static bool close_least_recent(hr_rolling *self, hr_session *session, hr_error *
     return true;
 }
 
+static const char *usual_suffix(const hr_encoding *encoding, hr_arena *arena)
+{
+    const char *outer = hr_codec_extension(hr_rolling_outer_codec(encoding));
+    const hr_record_format *format = hr_record_format_named(encoding->format);
+    return format ? hr_arena_printf(arena, ".%s%s", format->extensions[0], outer) : outer;
+}
+
+static hr_encoding copy_encoding(const hr_encoding *encoding, hr_arena *arena)
+{
+    return (hr_encoding){hr_arena_copy(arena, hr_bytes_of(encoding->format)).data,
+                         hr_arena_copy(arena, hr_bytes_of(encoding->compression)).data,
+                         hr_arena_copy(arena, hr_bytes_of(encoding->delimiter)).data,
+                         hr_arena_copy(arena, hr_bytes_of(encoding->formulas)).data};
+}
+
 static int64_t earlier_end(int64_t a, int64_t b)
 {
     return a && b ? MIN(a, b) : MAX(a, b);
 }
 
-hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key, size_t row,
-                          hr_rolling_file **opened, hr_error *error)
+hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key,
+                          const hr_batch *flowfiles, size_t row, hr_rolling_file **opened,
+                          hr_error *error)
 {
     g_autoptr(hr_arena) names = hr_arena_new(NULL);
     key = hr_arena_copy(names, key);
@@ -206,17 +233,20 @@ hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key, s
     const char *prefix = slash + 1;
     while (slash > folder && *slash == '/')
         *slash-- = '\0';
-    hr_result result = prepare_folder(self, folder, prefix, error);
+    const char *suffix = self->suffix ? self->suffix : usual_suffix(&self->encoding, names);
+    hr_result result = prepare_folder(self, folder, prefix, suffix, error);
     if (result != HR_OK)
         return result;
+    bool staged = self->encoding.format || !self->storage->create;
+    if (staged && !hr_rolling_make_stage(self, session, error))
+        return HR_UNAVAILABLE;
     if (g_hash_table_size(self->open) >= self->max_open_files &&
         !close_least_recent(self, session, error))
         return HR_UNAVAILABLE;
 
-    const hr_batch *input = hr_session_input(session);
     hr_rolling_bucket *bucket = hr_rolling_bucket_for(self, folder);
     if (!bucket->period_end_ms)
-        bucket->period_end_ms = hr_evaluate_period_end(session, self->directory, input, row);
+        bucket->period_end_ms = hr_evaluate_period_end(session, self->directory, flowfiles, row);
     bucket->open_files++;
 
     hr_rolling_file *file = *opened = g_new0(hr_rolling_file, 1);
@@ -226,11 +256,13 @@ hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key, s
     file->record = (hr_rolling_record){
         .folder = folder,
         .period_end_ms = earlier_end(bucket->period_end_ms,
-                                     hr_evaluate_period_end(session, self->prefix, input, row)),
-        .in_use_name = hr_arena_printf(names, "%s%s%s.%s%s", self->in_use_prefix, stem,
-                                       self->suffix, bucket->tag, self->in_use_suffix),
+                                     hr_evaluate_period_end(session, self->prefix, flowfiles, row)),
+        .in_use_name = hr_arena_printf(names, "%s%s%s.%s%s", self->in_use_prefix, stem, suffix,
+                                       bucket->tag, self->in_use_suffix),
         .stem = stem,
-        .suffix = self->suffix,
+        .suffix = suffix,
+        .stage = staged ? self->stage : NULL,
+        .encoding = copy_encoding(&self->encoding, names),
     };
     file->names = g_steal_pointer(&names);
     file->opened_ms = file->written_ms = hr_clock_steady_ms();
@@ -245,26 +277,31 @@ static bool create(hr_rolling *self, hr_session *session, hr_rolling_file *file,
 {
     if (!file->bucket->noted && !note_buckets(self, session, error))
         return false;
-    g_autofree char *path = g_strconcat(file->record.folder, "/", file->record.in_use_name, NULL);
+    const hr_storage *storage = file->record.stage ? &hr_local_storage : self->storage;
+    const char *path = hr_rolling_in_use_path(self, &file->record, hr_session_scratch(session));
     g_autofree char *final_path =
-        self->reveals ? g_strconcat(file->record.folder, "/", file->record.stem, self->suffix, NULL)
-                      : NULL;
-    hr_writer *writer = self->storage->create(path, final_path, error);
+        self->reveals
+            ? g_strconcat(file->record.folder, "/", file->record.stem, file->record.suffix, NULL)
+            : NULL;
+    hr_writer *writer = storage->create(path, final_path, error);
     if (!writer)
         return false;
     file->writer = g_atomic_rc_box_new(hr_rolling_writer);
-    *file->writer = (hr_rolling_writer){self->storage, writer};
+    *file->writer = (hr_rolling_writer){storage, writer};
     return true;
 }
 
 bool hr_rolling_flush(hr_rolling *self, hr_session *session, hr_rolling_file *file, hr_error *error)
 {
+    hr_rolling_pack_rows(self, file);
     if (!file->unwritten.data)
         return true;
     if (!file->writer && !create(self, session, file, error))
         return false;
-    hr_bytes bytes = hr_compress(self->compressor, hr_buffer_bytes(&file->unwritten));
-    if (!self->storage->append(file->writer->writer, bytes, error))
+    hr_bytes bytes = hr_buffer_bytes(&file->unwritten);
+    if (!file->record.encoding.format)
+        bytes = hr_compress(self->compressor, bytes);
+    if (!file->writer->storage->append(file->writer->writer, bytes, error))
         return false;
     file->record.length += bytes.size;
     self->unwritten_bytes -= file->unwritten.size;

@@ -1,0 +1,122 @@
+/* Gives a staged file its final form: bytes as they are, and records in their format. */
+#include "processors/files/rolling.h"
+
+#include "record/convert.h"
+#include "record/packed.h"
+
+typedef struct copier {
+    hr_rolling_copy *copy;
+    hr_compressor *compressor; /* for a format that has none of its own; or NULL */
+    hr_buffer unsent;
+    bool interrupted; /* by a disk, a server or a stop, and not by the records */
+} copier;
+
+const char *const *hr_rolling_compressions(const char *format)
+{
+    static const char *const outer[] = {"none", "gzip", "zstd", NULL};
+    const hr_record_format *named = hr_record_format_named(format);
+    return named && named->compressions ? named->compressions : outer;
+}
+
+hr_codec hr_rolling_outer_codec(const hr_encoding *encoding)
+{
+    if (!encoding->compression ||
+        hr_rolling_compressions(encoding->format) != hr_rolling_compressions(NULL))
+        return HR_CODEC_NONE;
+    if (g_str_equal(encoding->compression, "gzip"))
+        return HR_CODEC_GZIP;
+    return g_str_equal(encoding->compression, "zstd") ? HR_CODEC_ZSTD : HR_CODEC_NONE;
+}
+
+static bool note(copier *self, bool succeeded)
+{
+    self->interrupted |= !succeeded;
+    return succeeded;
+}
+
+static bool begin(void *owner, hr_error *error)
+{
+    copier *self = owner;
+    self->unsent.size = self->copy->record.length = 0;
+    return note(self, self->copy->begin(self->copy->output.owner, error));
+}
+
+static bool read_staged(void *owner, void *into, size_t size, uint64_t at, hr_error *error)
+{
+    copier *self = owner;
+    if (hr_session_must_return(self->copy->session))
+        return note(self, hr_fail(error, "stopped while publishing a file"));
+    return note(self, hr_file_read(self->copy->file, into, size, at, error));
+}
+
+static bool send_bytes(copier *self, hr_bytes bytes, hr_error *error)
+{
+    hr_rolling_copy *copy = self->copy;
+    copy->record.length += bytes.size;
+    return note(self, copy->output.write(copy->output.owner, bytes, error));
+}
+
+static bool send_frame(copier *self, hr_error *error)
+{
+    hr_bytes plain = hr_buffer_bytes(&self->unsent);
+    self->unsent.size = 0;
+    return !plain.size || send_bytes(self, hr_compress(self->compressor, plain), error);
+}
+
+static bool write_converted(void *owner, hr_bytes bytes, hr_error *error)
+{
+    copier *self = owner;
+    if (!self->compressor)
+        return send_bytes(self, bytes, error);
+    hr_put_raw(&self->unsent, bytes.data, bytes.size);
+    return self->unsent.size < HR_ROLLING_FRAME_BYTES || send_frame(self, error);
+}
+
+static bool copy_records(copier *self, uint64_t size, hr_error *error)
+{
+    hr_rolling_record *file = &self->copy->record;
+    const hr_encoding *encoding = &file->encoding;
+    const hr_record_format *format = hr_record_format_named(encoding->format);
+    hr_codec codec = hr_rolling_outer_codec(encoding);
+    g_autoptr(hr_compressor) compressor = codec == HR_CODEC_NONE ? NULL : hr_compressor_new(codec);
+    self->compressor = compressor;
+    hr_conversion conversion = {
+        .from = &hr_packed_format,
+        .to = format,
+        .input = {size, read_staged, self},
+        .output = {write_converted, self},
+        .write_options = {format->compressions ? encoding->compression : NULL, encoding->delimiter,
+                          encoding->formulas},
+        .one_thread = true,
+        .start_again = begin,
+        .owner = self,
+    };
+    if (!hr_convert_records(&conversion, error))
+        return false;
+    file->count = conversion.records;
+    return send_frame(self, error);
+}
+
+static bool copy_bytes(copier *self, uint64_t size, hr_error *error)
+{
+    char *piece = hr_buffer_reserve(&self->unsent, MIN(size, HR_ROLLING_FRAME_BYTES));
+    for (uint64_t at = 0; at < size; at += HR_ROLLING_FRAME_BYTES) {
+        size_t length = MIN(size - at, HR_ROLLING_FRAME_BYTES);
+        if (!read_staged(self, piece, length, at, error) ||
+            !send_bytes(self, (hr_bytes){piece, length}, error))
+            return false;
+    }
+    return true;
+}
+
+hr_result hr_rolling_copy_out(hr_rolling_copy *copy, hr_error *error)
+{
+    copier self = {copy};
+    uint64_t size = copy->record.length;
+    bool copied = begin(&self, error) &&
+                  (copy->record.encoding.format ? copy_records : copy_bytes)(&self, size, error);
+    hr_buffer_clear(&self.unsent);
+    if (copied)
+        return HR_OK;
+    return self.interrupted ? HR_UNAVAILABLE : HR_FAILED;
+}
