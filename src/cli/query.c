@@ -1,13 +1,22 @@
-/* headrace query: SQL over files. Nothing is printed until the whole answer stands. */
+/* headrace query: SQL over files and warehouse tables. Nothing is printed until the whole answer
+ * stands. */
 #include "base/disk.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/formats.h"
 #include "cli/options.h"
 #include "cli/table.h"
+#include "cli/table_names.h"
+#include "clients/hive/warehouse/snapshot.h"
+#include "clients/hive/warehouse/warehouse.h"
+#include "clients/storage.h"
+#include "model/location.h"
 #include "record/csv/csv.h"
+#include "record/encoder.h"
 #include "record/sql/sql.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,14 +27,16 @@ enum {
 };
 
 typedef struct file {
-    int fd;
+    int fd; /* -1 for a file in remote storage */
     hr_record_input input;
 } file;
 
 typedef struct job {
     const char *format_name;
     hr_read_options options;
-    GPtrArray *files;
+    hr_redirection redirection;
+    const char *warehouse;
+    GPtrArray *files, *snapshots;
     bool misused; /* and told so already */
 
     hr_record_output output; /* for a pipe: to a draft */
@@ -49,21 +60,67 @@ static void close_file(void *pointer)
     file *self = pointer;
     if (self->fd >= 0)
         close(self->fd);
+    else
+        hr_storage_close_input(&self->input);
     g_free(self);
 }
 
-static bool find_file(void *owner, const char *path, hr_sql_source *source, hr_error *error)
+static bool open_file(file *self, const char *location, hr_error *error)
 {
-    job *self = owner;
-    file *found = g_new(file, 1);
+    if (hr_location_has_scheme(location)) {
+        g_autofree char *resolved = hr_storage_resolve(location);
+        return hr_storage_open_input(resolved, &self->input, error);
+    }
+    uint64_t size = 0;
+    if ((self->fd = hr_cli_open_input(location, &size, error)) < 0)
+        return false;
+    self->input = (hr_record_input){size, read_file, self};
+    return true;
+}
+
+static bool find_file(job *self, const char *path, hr_sql_source *source, hr_error *error)
+{
+    file *found = g_memdup2(&(file){.fd = -1}, sizeof *found);
     g_ptr_array_add(self->files, found);
-    found->input = (hr_record_input){.read = read_file, .owner = found};
-    if ((found->fd = hr_cli_open_input(path, &found->input.size, error)) < 0)
+    g_autofree char *location = hr_redirected(&self->redirection, path, error);
+    if (!location || !open_file(found, location, error))
         return false;
     *source = (hr_sql_source){hr_cli_find_format(self->format_name, path, "--from"), &found->input,
                               &self->options};
     self->misused = !source->format;
     return source->format;
+}
+
+static bool refuse_table(const job *self, const char *name, hr_error *error)
+{
+    g_auto(GStrv) tables = hr_warehouse_tables(self->warehouse);
+    const char *nearest = hr_suggest(name, (const char *const *)tables);
+    g_autofree char *list = g_strjoinv(", ", tables);
+    g_autofree char *advice = nearest ? g_strdup_printf("did you mean %s?", nearest)
+                              : *list ? g_strdup_printf("its tables are %s", list)
+                                      : g_strdup("give the --data or --local of the flow");
+    return hr_fail(error, "there is no file %s, and no such table in %s; %s", name, self->warehouse,
+                   advice);
+}
+
+/* A name such as a.csv could be either, and is the file if there is one. */
+static bool find_table(void *owner, const char *name, hr_sql_source *source, hr_error *error)
+{
+    job *self = owner;
+    bool is_there = g_file_test(name, G_FILE_TEST_EXISTS);
+    if (is_there && strchr(name, '.'))
+        return find_file(self, name, source, error);
+    hr_snapshot *snapshot = hr_snapshot_take(self->warehouse, name, error);
+    if (snapshot) {
+        g_ptr_array_add(self->snapshots, snapshot);
+        *source = (hr_sql_source){&hr_snapshot_format, hr_snapshot_input(snapshot), &self->options};
+        return true;
+    }
+    if (error->code != ENOENT && error->code != EINVAL)
+        return false;
+    const char *dot = strchr(name, '.');
+    bool is_path = is_there || error->code == EINVAL || (dot && hr_record_format_named(dot + 1));
+    return is_path ? find_file(self, name, source, error) : refuse_table(self, name, error);
 }
 
 static bool begin_csv(void *owner, const hr_field *schema, hr_error *error)
@@ -93,7 +150,7 @@ static bool print_csv(job *self, const char *text, hr_error *error)
 {
     g_autoptr(hr_draft) draft = hr_draft_open("-", error);
     self->output = (hr_record_output){hr_draft_write, draft};
-    const hr_sql_query query = {text, find_file, begin_csv, write_csv, end_csv, self};
+    const hr_sql_query query = {text, find_table, begin_csv, write_csv, end_csv, self};
     self->write_options.escaped_formulas = &self->escaped_count;
     if (!draft || !hr_sql_run(&query, error) || !hr_draft_publish(draft, error))
         return false;
@@ -138,7 +195,7 @@ static bool keep_rows(void *owner, const hr_array *records, const bool *numeric,
 static bool print_table(job *self, const char *text, hr_error *error)
 {
     g_autoptr(GPtrArray) cells = self->cells = g_ptr_array_new_with_free_func(g_free);
-    const hr_sql_query query = {text, find_file, begin_table, keep_rows, .owner = self};
+    const hr_sql_query query = {text, find_table, begin_table, keep_rows, .owner = self};
     bool answered = hr_sql_run(&query, error);
     g_autofree char *alignment = self->alignment;
     if (!answered)
@@ -156,12 +213,20 @@ static bool print_table(job *self, const char *text, hr_error *error)
 int hr_command_query(int argc, char **argv)
 {
     g_auto(hr_cli_reading) reading = {0};
-    g_autofree char *formulas = NULL;
+    g_autofree char *data = NULL, *local = NULL, *formulas = NULL;
     const hr_cli_syntax syntax = {
         .operands = "SQL",
-        .summary = "Runs one SELECT over files, which it names in quotes: select * from 'a.orc'\n"
-                   "Prints a table on a terminal, and CSV anywhere else.",
-        .options = (const GOptionEntry[]){hr_cli_formulas_option(&formulas), {0}},
+        .summary =
+            "Runs one SELECT over tables of the embedded warehouse, and over files, which it\n"
+            "names in quotes: select * from 'a.orc'\n"
+            "Prints a table on a terminal, and CSV anywhere else.",
+        .options =
+            (const GOptionEntry[]){
+                HR_DATA_OPTION(&data),
+                HR_TEXT_OPTION("local", &local, "Read what `run --local DIR` has written", "DIR"),
+                hr_cli_formulas_option(&formulas),
+                {0},
+            },
         .more_options = hr_cli_reading_group(&reading),
     };
     g_auto(GStrv) operands = hr_cli_parse(&syntax, argc, argv);
@@ -171,12 +236,18 @@ int hr_command_query(int argc, char **argv)
         return hr_cli_usage_error("give one query, in quotes: \"select * from 'a.csv'\"");
 
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(close_file);
-    job self = {.format_name = reading.format, .options = reading.options, .files = files};
+    g_autoptr(GPtrArray) snapshots =
+        g_ptr_array_new_with_free_func((GDestroyNotify)hr_snapshot_free);
+    g_autofree char *given =
+        g_build_filename(local ? local : hr_cli_data_folder(data), HR_WAREHOUSE_FOLDER, NULL);
+    g_autofree char *warehouse = hr_storage_resolve(given);
+    job self = {reading.format, reading.options, {.local = local}, warehouse, files, snapshots};
     self.write_options.formulas = formulas;
     if (!hr_cli_check_reading(&self.options) || !hr_cli_check_formulas(formulas))
         return HR_EXIT_USAGE;
+    g_autofree char *text = hr_quote_table_names(operands[0], warehouse);
     hr_error error;
-    if ((isatty(STDOUT_FILENO) ? print_table : print_csv)(&self, operands[0], &error))
+    if ((isatty(STDOUT_FILENO) ? print_table : print_csv)(&self, text, &error))
         return EXIT_SUCCESS;
     return self.misused ? HR_EXIT_USAGE : hr_cli_fail("%s", error.message);
 }

@@ -1,5 +1,6 @@
 #include "model/location.h"
 
+#include "clients/hive/warehouse/warehouse.h"
 #include "clients/storage.h"
 
 #include <glib.h>
@@ -130,5 +131,5 @@ char *hr_redirected_metastore(const hr_redirection *redirection, const char *add
     if (redirection->local_matched)
         *redirection->local_matched = true;
     g_autofree char *folder = g_canonicalize_filename(redirection->local, NULL);
-    return g_build_filename(folder, "warehouse", NULL);
+    return g_build_filename(folder, HR_WAREHOUSE_FOLDER, NULL);
 }

@@ -16,6 +16,7 @@ const hr_processor_type *const hr_builtin_processors[] = {
 &hr_merge_record,
 &hr_partition_record,
 &hr_put_file,
+&hr_put_hive_streaming,
 &hr_put_rolling_file, &hr_query_record,
 &hr_route_on_attribute,
 &hr_split_record,

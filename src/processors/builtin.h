@@ -17,6 +17,7 @@ extern const hr_processor_type hr_log_attribute;
 extern const hr_processor_type hr_merge_record;
 extern const hr_processor_type hr_partition_record;
 extern const hr_processor_type hr_put_file;
+extern const hr_processor_type hr_put_hive_streaming;
 extern const hr_processor_type hr_put_rolling_file;
 extern const hr_processor_type hr_query_record;
 extern const hr_processor_type hr_route_on_attribute;

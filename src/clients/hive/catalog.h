@@ -40,7 +40,10 @@ typedef struct hr_hive_partition {
 /* What a transaction loads. It is the same at each attempt. */
 typedef struct hr_hive_load {
     const char *writer; /* letters and digits; the same for all of one sink's loads */
-    const char *id;     /* letters and digits; a writer finishes one load before its next */
+    const char *id;     /* letters and digits */
+    /* It rises, and a load begins only when those before it are committed. But after a crash
+     * several that are committed may be settled again. */
+    uint64_t sequence;
 } hr_hive_load;
 
 /* Its strings last until `end`. */

@@ -1,0 +1,183 @@
+/* PutHiveStreaming: records into a transactional table. */
+#include "clients/hive/insert.h"
+#include "clients/hive/names.h"
+#include "clients/hive/warehouse/warehouse.h"
+#include "clients/storage.h"
+#include "model/settings.h"
+#include "processors/builtin.h"
+#include "processors/hive/sink.h"
+#include "record/schema.h"
+
+enum {
+    LOT_BYTES = HR_INSERT_BYTES / 5 * 4 /* so that a transaction is one statement */
+};
+
+static void stop(void *state)
+{
+    hr_hive_sink *self = state;
+    hr_stager_free(self->stager);
+    hr_catalog_close(self->describer);
+    hr_catalog_close(self->writer);
+    hr_hive_forget_table(self);
+    hr_record_io_clear(&self->io);
+    g_hash_table_unref(self->left_out);
+    g_free(self->warning);
+    g_free(self);
+}
+
+static bool read_table(hr_hive_sink *self, hr_error *error)
+{
+    const hr_settings *settings = self->settings;
+    const char *database, *table, *columns = hr_setting_text(settings, "create.columns");
+    if (!hr_hive_split_name(hr_setting_text(settings, "table"), self->io.arena, &database, &table,
+                            error))
+        return false;
+    if (hr_setting_is_given(settings, "create.clustered_by") !=
+        hr_setting_is_given(settings, "create.buckets"))
+        return hr_fail(error, "create.clustered_by and create.buckets go together; set both");
+    hr_error cause;
+    if (columns && !(self->columns = hr_schema_parse(hr_bytes_of(columns), self->io.arena, &cause)))
+        return hr_fail(error, "create.columns: %s", cause.message);
+    self->partition = hr_setting_items(settings, "partition", &self->partition_count);
+    self->refuses_extras = g_str_equal(hr_setting_text(settings, "extra_columns"), "refuse");
+    return true;
+}
+
+static bool open_catalogs(hr_hive_sink *self, const char *data_folder, hr_error *error)
+{
+    const hr_settings *settings = self->settings;
+    const char *given = hr_setting_text(settings, "metastore");
+    /* Only what is plainly a path is one: "hive:9083" must not become a folder. */
+    g_autofree char *address = !given ? g_build_filename(data_folder, HR_WAREHOUSE_FOLDER, NULL)
+                               : *given == '.' ? hr_storage_resolve(given)
+                                               : g_strdup(given);
+    const hr_redirection *redirection = hr_settings_redirection(settings);
+    self->maps.maps = redirection->maps;
+    self->embedded = g_path_is_absolute(address);
+    self->creates =
+        hr_setting_number(settings, "create.table") ||
+        (self->embedded && (redirection->local || !hr_setting_is_given(settings, "create.table")));
+    const hr_catalog_options options = {address, hr_setting_text(settings, "user"),
+                                        hr_setting_text(settings, "kerberos_principal"),
+                                        hr_setting_number(settings, "timeout")};
+    return (self->describer = hr_catalog_open(&options, error)) &&
+           (self->writer = hr_catalog_open(&options, error));
+}
+
+/* Contacts nothing. */
+static hr_hive_sink *configure(const hr_settings *settings, const char *data_folder,
+                               hr_error *error)
+{
+    hr_hive_sink *self = g_new0(hr_hive_sink, 1);
+    self->settings = settings;
+    self->left_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (hr_record_io_init(&self->io, settings, false, error) && read_table(self, error) &&
+        open_catalogs(self, data_folder, error))
+        return self;
+    stop(self);
+    return NULL;
+}
+
+static bool check(const hr_settings *settings, hr_error *error)
+{
+    hr_hive_sink *self = configure(settings, "/", error);
+    bool sound = self;
+    g_clear_pointer(&self, stop);
+    return sound;
+}
+
+static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
+{
+    hr_hive_sink *self = configure(settings, hr_context_data_folder(context), error);
+    if (!self)
+        return NULL;
+    self->context = context;
+    self->stager =
+        hr_stager_new(context, &(hr_stager_rules){
+                                   .every_ms = hr_setting_number(settings, "commit.every"),
+                                   .max_bytes = LOT_BYTES,
+                                   .max_count = HR_INSERT_ROWS,
+                                   .deliver = hr_hive_deliver,
+                                   .owner = self,
+                               });
+    return self;
+}
+
+static hr_result recover(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_recover(((hr_hive_sink *)self)->stager, session, error);
+}
+
+static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_checkpoint(((hr_hive_sink *)self)->stager, session, error);
+}
+
+static hr_result carry_out(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_carry_out(((hr_hive_sink *)self)->stager, session, error);
+}
+
+static const hr_property properties[] = {
+    {"table", HR_PROPERTY_TEXT, "`table`, or `database.table`.", .required = true},
+    {"metastore", HR_PROPERTY_TEXT,
+     "`thrift://HOST:PORT`, or several with commas between. Unset, the embedded warehouse in the "
+     "data folder; a path that starts with `/` or `.` is an embedded warehouse there.",
+     .metastore = true},
+    {"user", HR_PROPERTY_TEXT, "Who writes, as the metastore is told. Unset, the process's user."},
+    {"kerberos_principal", HR_PROPERTY_TEXT, "The metastore's, if it asks for Kerberos."},
+    {"timeout", HR_PROPERTY_DURATION, "The longest wait for the metastore, or for a table's lock.",
+     "1 min", .minimum = 1},
+    {"commit.every", HR_PROPERTY_DURATION,
+     "How long records gather for one transaction. It commits sooner at 64 MiB.", "5 s",
+     .minimum = 1},
+    {"partition", HR_PROPERTY_EXPRESSION_MAP,
+     "Partition columns whose values come from the FlowFile. The others come from each record."},
+    {"extra_columns", HR_PROPERTY_CHOICE,
+     "A value in a column that the table lacks is left out, with one warning, or its row is bad.",
+     "drop", .choices = (const char *const[]){"drop", "refuse", NULL}},
+    {"create.table", HR_PROPERTY_BOOLEAN,
+     "Whether a missing table is created. Unset, it is in the embedded warehouse only. Under "
+     "`--local` it always is."},
+    {"create.columns", HR_PROPERTY_TEXT,
+     "Its columns, as `id bigint, name string`. Unset, those of the first records."},
+    {"create.partitioned_by", HR_PROPERTY_TEXT_LIST,
+     "Its partition columns. Those under `partition` follow, unless they are named here."},
+    {"create.clustered_by", HR_PROPERTY_TEXT_LIST, "The columns that choose a row's bucket."},
+    {"create.buckets", HR_PROPERTY_INTEGER, "How many buckets it has.", .minimum = 1,
+     .maximum = HR_HIVE_MAX_BUCKETS},
+    HR_READER_PROPERTIES,
+    {0},
+};
+
+static const hr_relationship relationships[] = {
+    {"success", HR_RELATIONSHIP_OPTIONAL,
+     "An empty FlowFile for each transaction, once it is committed."},
+    {"failure", HR_RELATIONSHIP_FAILURE, HR_RECORD_FAILURE_HELP},
+    {0},
+};
+
+static const hr_attribute_help attributes[] = {
+    {"hive.table", "`database.table`."},
+    {"hive.write.id", "The transaction's write id, which is in the names of its deltas."},
+    {"record.count", "The number of rows that it added."},
+    {0},
+};
+
+const hr_processor_type hr_put_hive_streaming = {
+    .name = "PutHiveStreaming",
+    .help = "Adds records to a transactional ORC table, exactly once, in Hive or in the embedded "
+            "warehouse. Columns are matched by name in any case, and a row with a value that does "
+            "not fit is bad.",
+    .flags = HR_BLOCKING | HR_KEEPS_RECORDS,
+    .properties = properties,
+    .relationships = relationships,
+    .attributes = attributes,
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .trigger = hr_hive_stage,
+    .recover = recover,
+    .checkpoint = checkpoint,
+    .carry_out = carry_out,
+};

@@ -1,0 +1,62 @@
+/* PutHiveStreaming has two halves, which run beside each other. One fits records to the table and
+ * stages them. The other delivers each lot as a transaction. */
+#pragma once
+
+#include "clients/hive/shape.h"
+#include "model/location.h"
+#include "processors/records/walk.h"
+#include "processors/staging/stager.h"
+
+#include <stdatomic.h>
+
+enum {
+    HR_HIVE_SUCCESS
+};
+
+/* A table as the first half last saw it, with timestamps in one unit. */
+typedef struct hr_hive_view {
+    hr_arena *arena;
+    const hr_hive_shape *shape;
+    const char *lot_key; /* so that a lot has one schema */
+} hr_hive_view;
+
+typedef struct hr_hive_sink {
+    hr_context *context;
+    const hr_settings *settings;
+    hr_record_io io;
+    const hr_field *columns; /* of `create.columns`, or NULL */
+    const hr_setting *partition;
+    size_t partition_count;
+    bool embedded, creates, refuses_extras;
+    hr_redirection maps;
+    hr_stager *stager;
+    atomic_bool table_changed;
+
+    /* The first half's. */
+    hr_catalog *describer;
+    hr_hive_view views[2]; /* for microseconds and nanoseconds */
+    GHashTable *left_out;  /* the columns that it has warned of */
+
+    /* The second half's. */
+    hr_catalog *writer;
+    char *warning; /* the latest from the catalog */
+} hr_hive_sink;
+
+/* ---- table.c ---- */
+
+/* Whether records of this type need the table's timestamps in nanoseconds. */
+bool hr_hive_wants_nanoseconds(const hr_hive_sink *sink, const hr_field *schema);
+/* Describes a table, after creating it for records of the type `schema` if it must and may. The
+ * error's code is EINVAL if those records cannot make one. */
+const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *catalog,
+                                        const char *name, const hr_field *schema, hr_arena *arena,
+                                        hr_error *error);
+
+/* ---- stage.c ---- */
+
+hr_result hr_hive_stage(void *sink, hr_session *session, hr_error *error);
+void hr_hive_forget_table(hr_hive_sink *sink);
+
+/* ---- deliver.c ---- */
+
+hr_result hr_hive_deliver(void *sink, hr_session *session, const hr_lot *lot, hr_error *error);

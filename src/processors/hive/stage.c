@@ -1,0 +1,261 @@
+/* Fits records to the table and stages them. Whatever could fail a row is found here, so that a
+ * lot can only ever wait for its destination. */
+#include "base/arena.h"
+#include "base/utf8.h"
+#include "processors/hive/sink.h"
+#include "record/builder.h"
+#include "record/cast.h"
+#include "record/schema.h"
+
+#include <errno.h>
+
+enum {
+    MOST_WARNINGS = 100
+};
+
+/* One part on its way. */
+typedef struct fitting {
+    hr_hive_sink *sink;
+    hr_session *session;
+    const hr_part *part;
+    hr_field schema; /* the part's, with the static partition columns */
+    hr_array rows;
+    const char **causes; /* NULL until a row has one */
+} fitting;
+
+static void refuse_row(fitting *self, size_t row, const char *cause)
+{
+    size_t size = self->rows.length * sizeof *self->causes;
+    if (!self->causes)
+        self->causes = memset(hr_arena_alloc(self->part->arena, size), 0, size);
+    if (!self->causes[row])
+        self->causes[row] = cause;
+}
+
+/* ---- Static partitions ---- */
+
+static hr_array evaluate_column(fitting *self, const hr_setting *setting, const hr_field *field)
+{
+    const hr_part *part = self->part;
+    hr_evaluation result = hr_evaluate(self->session, setting->expr, part->flowfiles);
+    g_autoptr(hr_builder) column = hr_builder_new(field);
+    for (size_t i = 0; i < hr_batch_count(part->flowfiles); i++) {
+        hr_bytes value = hr_column_text(&result.values, i, part->arena);
+        const char *problem = result.errors && result.errors[i] ? result.errors[i]
+                              : !value.size                     ? "it is empty for this FlowFile"
+                              : !hr_is_utf8(value)              ? "it is not UTF-8"
+                              : value.size > UINT8_MAX          ? "it is too long"
+                                                                : NULL;
+        const char *cause =
+            problem ? hr_arena_printf(part->arena, "partition.%s: %s", setting->key, problem)
+                    : NULL;
+        for (size_t row = part->records.starts[i]; row < part->records.starts[i + 1]; row++) {
+            if (cause) {
+                refuse_row(self, row, cause);
+                hr_builder_add_null(column);
+            } else {
+                hr_builder_add_bytes(column, value);
+            }
+        }
+    }
+    return hr_builder_finish(column, part->arena);
+}
+
+/* Each takes the place of any column of its name. */
+static void add_static_partitions(fitting *self)
+{
+    const hr_hive_sink *sink = self->sink;
+    if (sink->partition_count == 0)
+        return;
+    size_t most = self->schema.child_count + sink->partition_count,
+           count = self->schema.child_count;
+    hr_field *fields = HR_ARENA_ARRAY(self->part->arena, hr_field, most);
+    hr_array *columns = HR_ARENA_ARRAY(self->part->arena, hr_array, most);
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = self->schema.children[i];
+        columns[i] = self->rows.children[i];
+    }
+    self->schema.children = fields;
+    self->rows.children = columns;
+    for (size_t i = 0; i < sink->partition_count; i++) {
+        const hr_field *same = hr_field_child(&self->schema, sink->partition[i].key);
+        size_t at = same ? (size_t)(same - fields) : self->schema.child_count++;
+        fields[at] = (hr_field){sink->partition[i].key, HR_FIELD_STRING, .nullable = true};
+        columns[at] = evaluate_column(self, &sink->partition[i], &fields[at]);
+    }
+}
+
+/* ---- The table ---- */
+
+void hr_hive_forget_table(hr_hive_sink *sink)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sink->views); i++)
+        g_clear_pointer(&sink->views[i].arena, hr_arena_unref);
+}
+
+static bool has_static_partitions(const hr_hive_sink *sink, const hr_hive_shape *shape,
+                                  hr_error *error)
+{
+    for (size_t i = 0; i < sink->partition_count; i++) {
+        const hr_field *column = hr_field_child(&shape->record, sink->partition[i].key);
+        if (!column || column < shape->record.children + shape->row->child_count)
+            return hr_fail(error, "table %s has no partition column %s; correct `partition`",
+                           shape->name, sink->partition[i].key);
+    }
+    return true;
+}
+
+static const hr_hive_view *find_view(hr_hive_sink *sink, const hr_field *schema, hr_error *error)
+{
+    bool nanoseconds = hr_hive_wants_nanoseconds(sink, schema);
+    hr_hive_view *view = &sink->views[nanoseconds];
+    if (view->arena)
+        return view;
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    const hr_hive_shape *shape = hr_hive_find_table(
+        sink, sink->describer, hr_setting_text(sink->settings, "table"), schema, arena, error);
+    if (!shape || !has_static_partitions(sink, shape, error))
+        return NULL;
+    g_autofree char *type = hr_field_describe(&shape->record);
+    const char *key =
+        hr_arena_printf(arena, "%s %d %08x", shape->name, nanoseconds, g_str_hash(type));
+    *view = (hr_hive_view){g_steal_pointer(&arena), shape, key};
+    return view;
+}
+
+/* Records that are meant for some other table would otherwise become rows of nulls. */
+static bool is_meant_for(const fitting *self, const hr_hive_shape *shape, hr_error *error)
+{
+    const hr_field *columns = shape->record.children;
+    for (size_t i = shape->row->child_count; i < shape->record.child_count; i++)
+        if (!hr_field_child(&self->schema, columns[i].name))
+            return hr_fail(error,
+                           "table %s is partitioned by %s, which the records lack; add the column, "
+                           "or give it a value under `partition`",
+                           shape->name, columns[i].name);
+    for (size_t i = 0; i < shape->row->child_count; i++)
+        if (hr_field_child(&self->schema, columns[i].name))
+            return true;
+    return hr_fail(error, "the records have none of the columns of table %s, such as %s",
+                   shape->name, columns->name);
+}
+
+/* ---- Columns that the table lacks ---- */
+
+typedef struct extras {
+    fitting *fitting;
+    const hr_hive_shape *shape;
+    GString *unheard_of;
+} extras;
+
+/* `present` has a row for each record, which is null if the record has no such value. */
+static void meet_extra(extras *self, const char *path, const hr_array *present)
+{
+    hr_hive_sink *sink = self->fitting->sink;
+    if (sink->refuses_extras) {
+        const char *cause = hr_arena_printf(self->fitting->part->arena, "table %s has no column %s",
+                                            self->shape->name, path);
+        for (size_t row = 0; row < present->length; row++)
+            if (!hr_array_is_null(present, row))
+                refuse_row(self->fitting, row, cause);
+    } else if (g_hash_table_size(sink->left_out) < MOST_WARNINGS &&
+               g_hash_table_add(sink->left_out, g_strdup(path))) {
+        g_string_append_printf(self->unheard_of, "%s%s", self->unheard_of->len ? ", " : "", path);
+    }
+}
+
+/* Inside a list or a map, `array` stays that of the list. */
+static void find_extras(extras *self, const char *path, const hr_field *own, const hr_field *wanted,
+                        const hr_array *array, bool in_list)
+{
+    if (own->type != wanted->type || own->type < HR_FIELD_LIST)
+        return;
+    if (own->type == HR_FIELD_LIST)
+        find_extras(self, path, own->children, wanted->children, array, true);
+    if (own->type == HR_FIELD_MAP)
+        find_extras(self, path, &own->children->children[1], &wanted->children->children[1], array,
+                    true);
+    for (size_t i = 0; own->type == HR_FIELD_STRUCT && i < own->child_count; i++) {
+        const hr_field *child = &own->children[i];
+        bool in_place =
+            i < wanted->child_count && g_str_equal(wanted->children[i].name, child->name);
+        const hr_field *other =
+            in_place ? &wanted->children[i] : hr_field_child(wanted, child->name);
+        bool taken = in_place || (other && hr_field_child(own, other->name) == child);
+        if (taken && child->type < HR_FIELD_LIST)
+            continue;
+        g_autofree char *below = g_strconcat(path, *path ? "." : "", child->name, NULL);
+        const hr_array *values = in_list ? array : &array->children[i];
+        if (taken)
+            find_extras(self, below, child, other, values, in_list);
+        else
+            meet_extra(self, below, values);
+    }
+}
+
+static void handle_extras(fitting *self, const hr_hive_shape *shape)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    find_extras(&(extras){self, shape, names}, "", &self->schema, &shape->record, &self->rows,
+                false);
+    if (names->len)
+        hr_context_log(self->sink->context, HR_LOG_WARNING,
+                       "table %s has no column %s, so those values are left out; alter the table, "
+                       "or set extra_columns to refuse",
+                       shape->name, names->str);
+}
+
+/* ---- A part ---- */
+
+static bool reject_part(hr_walk *walk, const hr_part *part, const char *cause, hr_arena *arena)
+{
+    size_t count = hr_batch_count(part->flowfiles);
+    const char **causes = HR_ARENA_ARRAY(arena, const char *, count);
+    cause = hr_arena_printf(arena, "%s", cause);
+    for (size_t i = 0; i < count; i++)
+        causes[i] = cause;
+    hr_walk_reject(walk, causes);
+    return true;
+}
+
+static bool stage_part(fitting *self, hr_walk *walk, hr_error *error)
+{
+    hr_hive_sink *sink = self->sink;
+    const hr_part *part = self->part;
+    add_static_partitions(self);
+    const hr_hive_view *view = find_view(sink, &self->schema, error);
+    if (!view && error->code != EINVAL)
+        return false;
+    if (!view || !is_meant_for(self, view->shape, error))
+        return reject_part(walk, part, error->message, hr_session_arena(self->session));
+
+    const hr_hive_shape *shape = view->shape;
+    handle_extras(self, shape);
+    hr_cast cast = hr_array_cast(&self->schema, &self->rows, &shape->record, part->arena);
+    const char *const *causes = hr_hive_check_rows(shape, &cast.array, cast.causes, part->arena);
+    for (size_t row = 0; causes && row < self->rows.length; row++)
+        if (causes[row])
+            refuse_row(self, row, causes[row]);
+    hr_records fitted = {&shape->record, cast.array, part->records.starts, part->records.encoding};
+    fitted = hr_walk_reject_rows(walk, fitted, self->causes);
+    hr_open_lot *lot =
+        hr_stager_open(sink->stager, hr_bytes_of(view->lot_key), hr_bytes_of(shape->name));
+    return hr_stager_add(sink->stager, self->session, lot, &shape->record, &fitted.rows, error);
+}
+
+hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)
+{
+    hr_hive_sink *sink = state;
+    if (atomic_exchange(&sink->table_changed, false))
+        hr_hive_forget_table(sink);
+    g_autoptr(hr_walk) walk = hr_walk_begin(session, &sink->io);
+    for (hr_part part; hr_walk_next(walk, &part);) {
+        fitting self = {sink, session, &part, *part.records.schema, part.records.rows};
+        if (self.rows.length && !stage_part(&self, walk, error))
+            return HR_UNAVAILABLE;
+    }
+    hr_result result = hr_walk_end(walk, error);
+    if (result == HR_OK)
+        hr_stager_hold(sink->stager, session);
+    return result;
+}
