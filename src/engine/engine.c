@@ -52,8 +52,14 @@ static bool lock_folder(hr_engine *engine, hr_error *error)
     if (!hr_disk_make_folders(engine->folder, true, error) ||
         !(engine->folder_lock = hr_file_open(path, HR_OPEN_EMPTIED, error)))
         return hr_fail(error, "%s; give --data a folder that can be written", error->message);
-    if (hr_file_lock(engine->folder_lock, error))
-        return true;
+    /* A command that a killed instance was starting holds the lock until its exec. */
+    for (int tries = 0; tries < 50; tries++) {
+        if (hr_file_lock(engine->folder_lock, error))
+            return true;
+        if (error->code != EWOULDBLOCK)
+            break;
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    }
     if (error->code == EWOULDBLOCK)
         hr_fail(error,
                 "another instance is using the data folder %s; stop it, or give this one its own "
