@@ -40,12 +40,8 @@ file(GLOB vectorised CONFIGURE_DEPENDS src/record/parquet/*.c)
 set_source_files_properties(${vectorised} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 target_include_directories(core PUBLIC include src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
-# Snappy is C++, and loading that runtime for the little it uses would add a third to start-up.
-if(HR_SANITIZE OR HR_FUZZ)
-  target_link_libraries(core PUBLIC snappy)
-else()
-  target_link_libraries(core PUBLIC :libsnappy.a :libstdc++.a -static-libgcc -Wl,--gc-sections)
-endif()
+# Not Debian's libsnappy.a: that starts 0.6 ms sooner, but compresses text at half the speed.
+target_link_libraries(core PUBLIC snappy)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(headrace ${commands})
