@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/calendar.h"
 #include "record/format.h"
 
 #include <errno.h>
@@ -27,9 +28,13 @@ typedef struct hr_db_login {
 
 typedef struct hr_db hr_db;
 
+/* Whether `url` is a database's that may be on another machine. */
+bool hr_db_is_remote(const char *url);
 /* Judges the URL, and contacts nothing. No error here or below quotes a password. */
 bool hr_db_check(const hr_db_login *login, hr_error *error);
 hr_db *hr_db_connect(const hr_db_login *login, hr_error *error);
+/* Connects `*db` unless it is connected and its server still answers. */
+bool hr_db_reconnect(hr_db **db, const hr_db_login *login, hr_error *error);
 /* Whatever is not committed is rolled back. */
 void hr_db_close(hr_db *db);
 
@@ -59,11 +64,12 @@ typedef struct hr_db_value {
 typedef struct hr_db_outcome {
     const hr_field *schema; /* NULL if it gives no rows; lasts until the next statement */
     int64_t changed;        /* rows, by one that gives none; -1 if unknown */
+    const char *altered;    /* the server's warning that it stored a value changed; or NULL */
 } hr_db_outcome;
 
 typedef struct hr_db_rows {
-    /* The outcome's, except that a column is strings in a batch where some value does not fit its
-     * type: a date of 0000-00-00 or infinity, say. */
+    /* The outcome's, except that a column is wider, at worst strings, in a batch where some value
+     * does not fit its type: a date of 0000-00-00 or infinity, say. */
     const hr_field *schema;
     hr_array array;
 } hr_db_rows;
@@ -81,6 +87,12 @@ bool hr_db_execute(hr_db *db, const char *sql, const hr_db_value *values, size_t
  * body. Ends with NULL. */
 const char *const *hr_db_split(const hr_db *db, const char *script, hr_arena *arena);
 
+/* How many values the statement takes. */
+size_t hr_db_count_marks(const hr_db *db, const char *sql);
+/* A row of an array that is not nested. It points into the array or `arena`. */
+hr_db_value hr_db_value_at(const hr_field *field, const hr_array *array, size_t row,
+                           hr_arena *arena);
+
 /* Outside these, each statement commits itself. After an error inside, only a rollback is sure to
  * work. If a commit fails for want of the server, it may still have happened. */
 bool hr_db_begin(hr_db *db, hr_error *error);
@@ -96,6 +108,7 @@ typedef struct hr_db_column {
     bool generated;       /* takes no value */
     int64_t length;       /* a string's most characters; 0 if it has no limit, or none is known */
     int fraction_digits;  /* the most that a time or timestamp keeps */
+    int digits; /* the most that it keeps of a number that is not a 64-bit integer; or 0 */
 } hr_db_column;
 
 typedef struct hr_db_table {
@@ -126,6 +139,9 @@ typedef struct hr_db_target {
     hr_db_conflict conflict;
     const hr_db_column *const *keys; /* what conflicts; not for HR_DB_INSERT */
     size_t key_count;
+    /* Of timestamps that have none. If NULL, they do not fit a column of instants, and an instant
+     * goes into a column that has no zone as the time in UTC. */
+    const hr_zone *zone;
 } hr_db_target;
 
 /* Inside a transaction, adds the rows by the fastest way that the database has. No value is rounded

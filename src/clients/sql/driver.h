@@ -22,6 +22,20 @@ typedef struct hr_db_address {
 /* The value of the option of that name, in any case; or NULL. */
 const char *hr_db_address_option(const hr_db_address *address, const char *name);
 
+typedef enum hr_db_tls_mode {
+    HR_DB_TLS_OFF,
+    HR_DB_TLS_IF_OFFERED,
+    HR_DB_TLS_UNVERIFIED,
+    HR_DB_TLS_VERIFY_ISSUER,
+    HR_DB_TLS_VERIFY_HOST,
+} hr_db_tls_mode;
+
+/* What the options `sslmode`, `ssl` and `useSSL` ask for. Unless the host is loopback, the default
+ * is to verify it. */
+bool hr_db_address_tls(const hr_db_address *address, hr_db_tls_mode *mode, hr_error *error);
+/* Fails on an option that is not among `known`, which has a blank before and after each. */
+bool hr_db_address_check_options(const hr_db_address *address, const char *known, hr_error *error);
+
 /* Errors have client.h's codes. The client adds which database it was, and hides the password. */
 typedef struct hr_db_driver {
     const char *const *schemes; /* ends with NULL */
@@ -45,11 +59,20 @@ typedef struct hr_db_driver {
     bool (*describe)(void *self, hr_db *db, hr_db_table *table, hr_db_column *columns,
                      hr_arena *arena, hr_error *error);
     /* Optional, and never used for Redshift: otherwise rows go in by INSERT. Loads `count` rows
-     * from `first` into `into`, which is `table (column, ...)`, or fails. */
-    bool (*copy)(void *self, const char *into, const hr_db_rows *rows, size_t first, size_t count,
-                 hr_error *error);
+     * from `first` into `into`, which is `table (column, ...)`, or fails. Each field has the type
+     * of its column, or is strings. */
+    bool (*copy)(void *self, const char *into, const hr_db_column *const *columns,
+                 const hr_db_rows *rows, size_t first, size_t count, hr_error *error);
 } hr_db_driver;
 
+enum {
+    HR_DB_CONNECT_MS = 30000
+};
+
+/* Fails with the first line of a server's `message`, and the code for its SQLSTATE. */
+bool hr_db_fail(hr_error *error, const char *state, const char *message);
+/* The end of the word, quoted text, comment, `??` or other character at `at`. */
+const char *hr_db_after_token(hr_db_dialect dialect, const char *at);
 /* The first `?` in `sql` that is outside quotes and comments, or NULL. `??` is not one. */
 const char *hr_db_next_mark(hr_db_dialect dialect, const char *sql);
 /* Waits until `fd` has one of poll's `events`, and returns those it has; or 0 with `error` set,

@@ -1,0 +1,10 @@
+/* Database URLs. */
+#pragma once
+
+#include "clients/sql/driver.h"
+
+/* The scheme in lower case, without jdbc:, or NULL. `rest` gets what follows its colon. */
+const char *hr_db_scheme(const char *url, hr_arena *arena, const char **rest);
+/* Fills in all but the scheme. The error quotes nothing of `rest`. */
+bool hr_db_address_parse(const char *rest, bool hostless, hr_arena *arena, hr_db_address *address,
+                         hr_error *error);

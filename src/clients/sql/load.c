@@ -1,0 +1,162 @@
+/* Loading a batch, and finding the rows of it that the database refuses. */
+#include "clients/sql/cells.h"
+#include "clients/sql/connection.h"
+#include "clients/sql/fit.h"
+#include "clients/sql/insert.h"
+#include "record/rows.h"
+
+typedef struct loading {
+    hr_db_insertion insertion;
+    hr_arena *arena;
+    const char **causes;       /* for each of the caller's rows */
+    const uint32_t *originals; /* for each row that is sent, which of those it is */
+} loading;
+
+static bool run(const loading *self, const char *sql, hr_error *error)
+{
+    return hr_db_execute(self->insertion.db, sql, NULL, 0, error);
+}
+
+static void refuse(const loading *self, size_t row, const char *cause)
+{
+    self->causes[self->originals[row]] = hr_arena_printf(self->arena, "%s", cause);
+}
+
+/* Sends all of the rows or none. Only with none is the code HR_DB_BAD_ROW. */
+static bool attempt(const loading *self, size_t first, size_t count, hr_error *error)
+{
+    if (!run(self, "SAVEPOINT headrace", error))
+        return false;
+    bool sent = hr_db_insert(&self->insertion, first, count, error);
+    if (!sent && error->code != HR_DB_BAD_ROW)
+        return false;
+    hr_error refusal = *error;
+    if (!sent && !run(self, "ROLLBACK TO SAVEPOINT headrace", error))
+        return hr_fail(error, "%s, and then %s", refusal.message, error->message);
+    if (!run(self, "RELEASE SAVEPOINT headrace", error))
+        return false;
+    *error = refusal;
+    return sent;
+}
+
+/* The step halves at each failure and doubles at each success, so that a lone bad row costs a few
+ * dozen attempts and a run of them costs one each. It also parts two rows that have one key, which
+ * PostgreSQL will not upsert together. */
+static bool send_with_savepoints(const loading *self, size_t count, hr_error *error)
+{
+    for (size_t first = 0, step = count; first < count;) {
+        step = MIN(step, count - first);
+        if (attempt(self, first, step, error)) {
+            first += step;
+            step *= 2;
+        } else if (error->code != HR_DB_BAD_ROW) {
+            return false;
+        } else if (step > 1) {
+            step /= 2;
+        } else {
+            refuse(self, first++, error->message);
+        }
+    }
+    return true;
+}
+
+/* In standard SQL a statement that fails undoes only itself. Where it spoils the transaction, as in
+ * PostgreSQL, the next one fails too, and so must one that follows the last. */
+static bool send_one_by_one(const loading *self, size_t count, hr_error *error)
+{
+    const char *probe = hr_arena_printf(self->arena, "SELECT * FROM %s WHERE 1 = 0",
+                                        self->insertion.target.table->name);
+    for (size_t row = 0; row < count; row++) {
+        if (hr_db_insert(&self->insertion, row, 1, error))
+            continue;
+        if (error->code != HR_DB_BAD_ROW)
+            return false;
+        refuse(self, row, error->message);
+        if (!run(self, probe, error))
+            return false;
+    }
+    return true;
+}
+
+static bool send_rows(const loading *self, hr_error *error)
+{
+    size_t count = self->insertion.rows.array.length;
+    hr_db_dialect dialect = self->insertion.db->dialect;
+    if (!count)
+        return true;
+    if (dialect == HR_DB_STANDARD)
+        return send_one_by_one(self, count, error);
+    /* It has no savepoints, but it also enforces no constraint that the rows have not passed. */
+    if (dialect == HR_DB_REDSHIFT)
+        return hr_db_insert(&self->insertion, 0, count, error);
+    /* A constraint that waited for the commit could not be traced to its row. */
+    if (dialect == HR_DB_POSTGRESQL && !run(self, "SET CONSTRAINTS ALL IMMEDIATE", error))
+        return false;
+    return send_with_savepoints(self, count, error);
+}
+
+/* Keeps the fields that have a column, made to fit it. */
+static void fit_columns(loading *self, const hr_db_target *target, const hr_db_rows *rows)
+{
+    size_t width = rows->schema->child_count, kept = 0;
+    hr_field *fields, *schema = hr_db_new_schema(width, &fields, self->arena);
+    hr_array *arrays = HR_ARENA_ARRAY(self->arena, hr_array, width);
+    const hr_db_column **columns = HR_ARENA_ARRAY(self->arena, const hr_db_column *, width);
+    for (size_t i = 0; i < width; i++) {
+        if (!(columns[kept] = target->columns[i]))
+            continue;
+        fields[kept] = rows->schema->children[i];
+        arrays[kept] = rows->array.children[i];
+        hr_db_fit(self->insertion.db->dialect, columns[kept], target->zone, &fields[kept],
+                  &arrays[kept], self->causes, self->arena);
+        kept++;
+    }
+    schema->child_count = kept;
+    self->insertion.target.columns = columns;
+    self->insertion.rows = (hr_db_rows){schema, {rows->array.length, .children = arrays}};
+}
+
+/* Why no row with these fields can be loaded, or NULL. */
+static const char *shortcoming(const loading *self)
+{
+    const hr_db_target *target = &self->insertion.target;
+    size_t width = self->insertion.rows.schema->child_count;
+    if (!width)
+        return hr_arena_printf(self->arena, "no field is a column of %s", target->table->name);
+    for (size_t key = 0; key < target->key_count; key++) {
+        size_t i = 0;
+        while (i < width && target->columns[i] != target->keys[key])
+            i++;
+        if (i == width)
+            return hr_arena_printf(self->arena, "the record has no field for the key '%s'",
+                                   target->keys[key]->field.name);
+    }
+    return NULL;
+}
+
+bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows, hr_arena *arena,
+                const char *const **causes, hr_error *error)
+{
+    size_t count = rows->array.length, fitting = 0;
+    uint32_t *originals = HR_ARENA_ARRAY(arena, uint32_t, count);
+    loading self = {{db, *target}, arena, HR_ARENA_ARRAY(arena, const char *, count), originals};
+    memset(self.causes, 0, count * sizeof *self.causes);
+    fit_columns(&self, target, rows);
+    const char *common_cause = shortcoming(&self);
+    for (size_t row = 0; row < count; row++) {
+        if (common_cause)
+            self.causes[row] = common_cause;
+        if (!self.causes[row])
+            originals[fitting++] = (uint32_t)row;
+    }
+    hr_db_rows *sent = &self.insertion.rows;
+    if (fitting < count)
+        sent->array = hr_array_take(sent->schema, &sent->array, originals, fitting, arena);
+    if (!send_rows(&self, error))
+        return false;
+    *causes = NULL;
+    for (size_t row = 0; row < count && !*causes; row++)
+        if (self.causes[row])
+            *causes = self.causes;
+    return true;
+}

@@ -1,0 +1,42 @@
+/* What the files of the PostgreSQL driver share. */
+#pragma once
+
+#include "base/library.h"
+#include "clients/sql/driver.h"
+
+#include <postgresql/libpq-fe.h>
+
+#define HR_PQ_FUNCTIONS(X)                                                                       \
+    X(PQconnectStartParams)                                                                      \
+    X(PQconnectPoll) X(PQsocket) X(PQstatus) X(PQfinish) X(PQerrorMessage) X(PQsetnonblocking)   \
+        X(PQsetNoticeProcessor) X(PQsendQueryParams) X(PQsetSingleRowMode) X(PQflush)            \
+            X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus) X(PQresultErrorField) \
+                X(PQresultErrorMessage) X(PQclear) X(PQcmdTuples) X(PQcmdStatus) X(PQnfields)    \
+                    X(PQfname) X(PQftype) X(PQfmod) X(PQgetisnull) X(PQgetvalue) X(PQgetlength)  \
+                        X(PQputCopyData) X(PQputCopyEnd)
+
+extern struct hr_pq {
+    HR_PQ_FUNCTIONS(HR_LIBRARY_MEMBER)
+} hr_pq;
+
+typedef struct hr_postgres {
+    PGconn *connection;
+    PGresult *result; /* the latest */
+    const hr_field *schema;
+} hr_postgres;
+
+/* postgres_connection.c */
+bool hr_postgres_check(const hr_db_address *address, hr_error *error);
+bool hr_postgres_open(hr_postgres *self, const hr_db_address *address, hr_error *error);
+/* Fails with libpq's message. */
+bool hr_postgres_lost(const hr_postgres *self, hr_error *error);
+/* Waits until all that is queued has been sent. */
+bool hr_postgres_flush(hr_postgres *self, hr_error *error);
+/* Replaces `result`, with NULL after the last. Fails if it is an error. */
+bool hr_postgres_next(hr_postgres *self, hr_error *error);
+/* Reads what is left of the statement's results. */
+bool hr_postgres_drain(hr_postgres *self, hr_error *error);
+
+/* postgres_copy.c */
+bool hr_postgres_copy(void *data, const char *into, const hr_db_column *const *columns,
+                      const hr_db_rows *rows, size_t first, size_t count, hr_error *error);
