@@ -92,8 +92,25 @@ static void every_row_is_stored_exactly_once(G_GNUC_UNUSED void **state)
         run_seed(seed);
 }
 
+static void a_table_that_is_dropped_is_made_again(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(simulation) sim = sim_new(1);
+    hr_error error;
+    assert_true(sim_open(sim, flow, NULL, &error));
+    sim_run_for(sim, 1000);
+    size_t dropped = check_table((bool[ROWS]){0}, false);
+    assert_in_range(dropped, 1, ROWS - 1);
+    assert_true(hr_disk_rename("/data/warehouse/t", "/data/warehouse/old", false, &error));
+    sim_run_for(sim, 20000);
+    assert_true(sim_stop(sim));
+    assert_int_equal(dropped + check_table((bool[ROWS]){0}, false), ROWS);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_row_is_stored_exactly_once)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_row_is_stored_exactly_once),
+        cmocka_unit_test(a_table_that_is_dropped_is_made_again),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,6 @@
 #include "processors/hive/sink.h"
 #include "record/cast.h"
 #include "record/packed.h"
-#include "record/schema.h"
 
 #include <inttypes.h>
 
@@ -26,6 +25,7 @@ typedef struct delivery {
     const hr_field *schema; /* the lot's */
     const hr_hive_shape *shape;
     hr_hive_transaction transaction;
+    bool unreadable; /* the failure is the lot's own */
 } delivery;
 
 static bool note(const delivery *self, char stage, hr_error *error)
@@ -68,7 +68,7 @@ static bool add_records(const delivery *self, hr_insert *insert, const hr_array 
     return hr_insert_add(insert, &cast.array, error);
 }
 
-static bool write_deltas(const delivery *self, hr_error *error)
+static bool write_deltas(delivery *self, hr_error *error)
 {
     g_autoptr(hr_insert) insert = hr_insert_new(
         &(hr_insert_target){self->sink->writer, self->shape, self->transaction.write_id,
@@ -79,7 +79,8 @@ static bool write_deltas(const delivery *self, hr_error *error)
         hr_read_result result = hr_packed_format.read(self->reader, arena, &records, error);
         if (result == HR_READ_END)
             return hr_insert_finish(insert, error);
-        if (result != HR_READ_RECORDS || !add_records(self, insert, &records, arena, error))
+        self->unreadable = result != HR_READ_RECORDS;
+        if (self->unreadable || !add_records(self, insert, &records, arena, error))
             return false;
     }
 }
@@ -134,8 +135,6 @@ static bool deliver(delivery *self, hr_error *error)
                            self->schema, arena, error);
     if (!self->shape)
         return false;
-    if (!hr_field_equal(self->schema, &self->shape->record))
-        sink->table_changed = true;
     bool committed = false;
     if ((self->lot->note.data && !settle(self, &committed, error)) ||
         (!committed && !transact(self, error)))
@@ -156,5 +155,8 @@ hr_result hr_hive_deliver(void *sink, hr_session *session, const hr_lot *lot, hr
         return HR_UNAVAILABLE;
     bool delivered = deliver(&self, error);
     hr_packed_format.close_reader(self.reader);
+    /* The stager takes EBADMSG for a damaged lot, but a server or a disk can give it too. */
+    if (!delivered && !self.unreadable)
+        error->code = 0;
     return delivered ? HR_OK : HR_UNAVAILABLE;
 }

@@ -1,4 +1,5 @@
 /* PutHiveStreaming: records into a transactional table. */
+#include "base/arena.h"
 #include "clients/hive/insert.h"
 #include "clients/hive/names.h"
 #include "clients/hive/warehouse/warehouse.h"
@@ -18,7 +19,8 @@ static void stop(void *state)
     hr_stager_free(self->stager);
     hr_catalog_close(self->describer);
     hr_catalog_close(self->writer);
-    hr_hive_forget_table(self);
+    for (size_t i = 0; i < G_N_ELEMENTS(self->views); i++)
+        hr_arena_unref(self->views[i].arena);
     hr_record_io_clear(&self->io);
     g_hash_table_unref(self->left_out);
     g_free(self->warning);

@@ -7,8 +7,6 @@
 #include "processors/records/walk.h"
 #include "processors/staging/stager.h"
 
-#include <stdatomic.h>
-
 enum {
     HR_HIVE_SUCCESS
 };
@@ -17,6 +15,7 @@ enum {
 typedef struct hr_hive_view {
     hr_arena *arena;
     const hr_hive_shape *shape;
+    int64_t described_ms;
     const char *lot_key; /* so that a lot has one schema */
 } hr_hive_view;
 
@@ -30,7 +29,6 @@ typedef struct hr_hive_sink {
     bool embedded, creates, refuses_extras;
     hr_redirection maps;
     hr_stager *stager;
-    atomic_bool table_changed;
 
     /* The first half's. */
     hr_catalog *describer;
@@ -55,7 +53,6 @@ const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *ca
 /* ---- stage.c ---- */
 
 hr_result hr_hive_stage(void *sink, hr_session *session, hr_error *error);
-void hr_hive_forget_table(hr_hive_sink *sink);
 
 /* ---- deliver.c ---- */
 

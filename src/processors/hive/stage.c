@@ -10,7 +10,8 @@
 #include <errno.h>
 
 enum {
-    MOST_WARNINGS = 100
+    MOST_WARNINGS = 100,
+    DESCRIBE_EVERY_MS = 10000, /* to learn of ALTER TABLE */
 };
 
 /* One part on its way. */
@@ -87,10 +88,11 @@ static void add_static_partitions(fitting *self)
 
 /* ---- The table ---- */
 
-void hr_hive_forget_table(hr_hive_sink *sink)
+static void forget_old_views(hr_hive_sink *sink)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(sink->views); i++)
-        g_clear_pointer(&sink->views[i].arena, hr_arena_unref);
+        if (hr_clock_steady_ms() - sink->views[i].described_ms >= DESCRIBE_EVERY_MS)
+            g_clear_pointer(&sink->views[i].arena, hr_arena_unref);
 }
 
 static bool has_static_partitions(const hr_hive_sink *sink, const hr_hive_shape *shape,
@@ -119,7 +121,7 @@ static const hr_hive_view *find_view(hr_hive_sink *sink, const hr_field *schema,
     g_autofree char *type = hr_field_describe(&shape->record);
     const char *key =
         hr_arena_printf(arena, "%s %d %08x", shape->name, nanoseconds, g_str_hash(type));
-    *view = (hr_hive_view){g_steal_pointer(&arena), shape, key};
+    *view = (hr_hive_view){g_steal_pointer(&arena), shape, hr_clock_steady_ms(), key};
     return view;
 }
 
@@ -246,8 +248,7 @@ static bool stage_part(fitting *self, hr_walk *walk, hr_error *error)
 hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)
 {
     hr_hive_sink *sink = state;
-    if (atomic_exchange(&sink->table_changed, false))
-        hr_hive_forget_table(sink);
+    forget_old_views(sink);
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &sink->io);
     for (hr_part part; hr_walk_next(walk, &part);) {
         fitting self = {sink, session, &part, *part.records.schema, part.records.rows};
