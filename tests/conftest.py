@@ -1,6 +1,17 @@
+import os
+
 import pytest
 
 from harness import Headrace
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_accounts():
+    """Keeps every test away from the clusters and buckets of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "HADOOP_", "KRB5")):
+            del os.environ[name]
+    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
 
 
 @pytest.fixture

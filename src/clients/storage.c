@@ -1,6 +1,17 @@
 #include "clients/storage.h"
 
+#include "clients/s3/s3.h"
 #include "clients/storage_local.h"
+#include "clients/webhdfs/webhdfs.h"
+
+static const struct {
+    const char *scheme;
+    const hr_storage *storage;
+} remote[] = {
+    {"hdfs", &hr_webhdfs_storage},     {"webhdfs", &hr_webhdfs_storage},
+    {"swebhdfs", &hr_webhdfs_storage}, {"s3", &hr_s3_storage},
+    {"s3a", &hr_s3_storage},           {"s3n", &hr_s3_storage},
+};
 
 /* A colon alone does not make a URL: "logs:old/a" is a folder. */
 static bool is_url(const char *location)
@@ -36,12 +47,21 @@ const hr_storage *hr_storage_for(const char *location, hr_error *error)
         return stand_in;
     if (local_path(location))
         return &hr_local_storage;
+    for (size_t i = 0; i < G_N_ELEMENTS(remote); i++)
+        if (strcmp(g_uri_peek_scheme(location), remote[i].scheme) == 0)
+            return remote[i].storage;
     if (strcmp(g_uri_peek_scheme(location), "file") == 0)
         hr_fail(error, "a file: URL cannot name a host; write file:///PATH");
     else
-        hr_fail(error, "%s storage is not supported, only local files",
+        hr_fail(error, "%s storage is not supported, only local files, HDFS and S3",
                 g_uri_peek_scheme(location));
     return NULL;
+}
+
+bool hr_storage_check(const char *location, hr_error *error)
+{
+    const hr_storage *storage = hr_storage_for(location, error);
+    return storage && (!storage->check || storage->check(location, error));
 }
 
 char *hr_storage_resolve(const char *location)

@@ -22,6 +22,8 @@ typedef struct hr_file_info {
 /* A failure sets the error's code as POSIX would: ENOENT, EEXIST, ENOTDIR, ENOSPC, EACCES. Any
  * thread may call any operation. Those that wait on a server give up once hr_cancelled. */
 typedef struct hr_storage {
+    /* Optional: see hr_storage_check. */
+    bool (*check)(const char *location, hr_error *error);
     /* Fails too if the folder exists and cannot be written. */
     bool (*make_folders)(const char *folder, hr_error *error);
     /* Calls `visit` for each entry, by name, until it returns false. */
@@ -79,6 +81,9 @@ typedef struct hr_storage {
 const hr_storage *hr_storage_for(const char *location, hr_error *error);
 /* For tests, before any thread starts: serves the scheme sim. */
 void hr_storage_stand_in(const hr_storage *storage);
+/* Whether there is such a storage, and the address and credentials that it needs are configured.
+ * Contacts nothing. */
+bool hr_storage_check(const char *location, hr_error *error);
 /* A URL as it is, and a local path or file: URL as an absolute path. The caller frees it. */
 char *hr_storage_resolve(const char *location);
 

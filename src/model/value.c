@@ -163,6 +163,16 @@ static void note_redirection(const reading *self)
         self->value->redirected = text;
 }
 
+/* Only the folders before the first expression are known now, and perhaps not even the host. */
+static bool is_within_reach(const hr_setting *url, hr_error *error)
+{
+    g_autofree char *start = g_strdup(hr_expr_literal_prefix(url->expr));
+    if (!hr_expr_is_constant(url->expr))
+        strrchr(start, '/')[1] = '\0';
+    return g_str_has_suffix(start, "://") ? hr_storage_for(start, error) != NULL
+                                          : hr_storage_check(start, error);
+}
+
 static bool read_location(const reading *self, hr_setting *setting)
 {
     hr_error error;
@@ -182,14 +192,12 @@ static bool read_location(const reading *self, hr_setting *setting)
         return false;
     setting->outside_trial = hr_location_is_outside_trial(&self->builder->options->redirection,
                                                           hr_expr_literal_prefix(setting->expr));
-    if (!hr_location_has_scheme(setting->text) || hr_storage_for(setting->text, &error))
+    if (!hr_location_has_scheme(setting->text) || is_within_reach(setting, &error))
         return true;
-    const char *scheme = g_uri_peek_scheme(setting->text);
     hr_report(self->builder->problems, self->builder->missing, self->place,
-              "%s: Headrace cannot reach %s%s; run with --local DIR to keep the files in a local "
-              "folder, or with --map FROM=TO to rewrite the address",
-              self->name, self->secret ? "this kind of address" : scheme,
-              self->secret ? "" : ":// yet");
+              "%s: %s; to keep the files on this machine, run with --local DIR", self->name,
+              self->secret ? "the address is of an unknown kind, or its storage is not configured"
+                           : error.message);
     return false;
 }
 

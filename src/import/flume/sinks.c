@@ -2,7 +2,7 @@
 
 #include "import/flume/hdfs.h"
 
-#define NO_KERBEROS "remove it, and write to a local or mounted folder with --local or --map"
+#define NO_KERBEROS "remove it, and name the keytab in the variable KRB5_CLIENT_KTNAME"
 
 static void check_serializer(const hr_flume_component *self, const char *key)
 {
