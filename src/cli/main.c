@@ -18,6 +18,8 @@ static const command commands[] = {
     {"import", hr_command_import, "Print another system's file as native YAML"},
     {"convert", hr_command_convert, "Convert records from one file format to another"},
     {"query", hr_command_query, "Run SQL over files"},
+    {"cp", hr_command_cp, "Copy files between the local disk, HDFS and S3"},
+    {"ls", hr_command_ls, "List a folder on the local disk, in HDFS or in S3"},
     {"status", hr_command_status, "Show a running instance's processors and queues"},
     {"dead-letters", hr_command_dead_letters, "List, show, replay or purge what kept failing"},
     {"eval", hr_command_eval, "Print the value of an expression"},
