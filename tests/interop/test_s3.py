@@ -1,0 +1,174 @@
+"""S3, against MinIO, with boto3 as the other reader and writer."""
+
+import http.server
+import json
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from servers.minio import KEY_ID, SECRET, Minio
+from servers.proxy import Proxy
+from storages import AnyStorage
+
+
+@pytest.fixture(scope="module")
+def minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+class Bucket:
+    publishing = b"<CompleteMultipartUpload>"
+    page_size = 1000
+
+    def __init__(self, server, proxy):
+        self.server, self.name = server, f"test-{uuid.uuid4()}"
+        self.url = f"s3://{self.name}/top"
+        self.control = self.data = proxy
+        server.client.create_bucket(Bucket=self.name)
+
+    def files(self):
+        return self.server.files(self.name, "top/")
+
+    def put(self, files):
+        def put_one(name):
+            self.server.client.put_object(Bucket=self.name, Key=f"top/{name}", Body=files[name])
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(put_one, files))
+
+
+@pytest.fixture
+def store(minio, monkeypatch):
+    with Proxy(minio.port) as proxy:
+        variables = minio.variables | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{proxy.port}"}
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        yield Bucket(minio, proxy)
+
+
+@pytest.fixture
+def keyless(store, monkeypatch):
+    store.put({"file": b"x"})
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    return store
+
+
+class TestS3(AnyStorage):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("AWS_SECRET_ACCESS_KEY", "mistyped", "the secret key is wrong"),
+        ("AWS_ACCESS_KEY_ID", "nobody", "does not know the access key"),
+        ("AWS_NO_SIGN_REQUEST", "yes", "access is denied"),
+    ],
+)
+def test_wrong_credentials_are_named(headrace, store, monkeypatch, variable, value, cause):
+    monkeypatch.setenv(variable, value)
+    for command in ["ls"], ["cp", "-"]:
+        message = headrace.command(*command, f"{store.url}/file", input="", expect=1).stderr
+        assert cause in message
+        assert SECRET not in message
+
+
+def test_a_missing_bucket_is_named(headrace, store):
+    for command in ["ls"], ["cp", "-"]:
+        refused = headrace.command(*command, "s3a://absent/file", input="", expect=1)
+        assert "the bucket does not exist" in refused.stderr
+
+
+def session_for(store, pattern):
+    """Passing keys that may list the bucket, and use only the keys that match."""
+    bucket = f"arn:aws:s3:::{store.name}"
+    rules = [
+        {"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": [bucket]},
+        {"Effect": "Allow", "Action": ["s3:*"], "Resource": [f"{bucket}/{pattern}"]},
+    ]
+    policy = json.dumps({"Version": "2012-10-17", "Statement": rules})
+    role = {"RoleArn": "arn:xxx:xxx:xxx:xxxx", "RoleSessionName": "test", "Policy": policy}
+    return store.server.client_of("sts").assume_role(**role)["Credentials"]
+
+
+def test_a_session_reaches_only_its_own_paths(headrace, store, monkeypatch):
+    keys = session_for(store, "top/mine/*")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", keys["AccessKeyId"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", keys["SecretAccessKey"])
+    monkeypatch.setenv("AWS_SESSION_TOKEN", keys["SessionToken"])
+    headrace.command("cp", "-", f"{store.url}/mine/file", input="x")
+    refused = headrace.command("cp", "-", f"{store.url}/theirs/file", input="x", expect=1).stderr
+    assert f"{store.url}/theirs/file: access is denied" in refused
+    assert store.files() == {"mine/file": b"x"}
+
+
+@pytest.mark.parametrize(("start", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("", " \r")])
+def test_profiles_are_read_as_people_save_them(headrace, keyless, monkeypatch, start, ending):
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    endpoint = f"endpoint_url={keyless.server.endpoint}"
+    files = {
+        "AWS_CONFIG_FILE": ["[profile work]", "s3 =", "  addressing_style = path", endpoint],
+        "AWS_SHARED_CREDENTIALS_FILE": [
+            *("[work] ; mine", f"AWS_ACCESS_KEY_ID = {KEY_ID}  # new", "; aws_access_key_id = old"),
+            *(f"aws_secret_access_key={SECRET}", "[default]", "aws_access_key_id = other"),
+        ],
+    }
+    for variable, lines in files.items():
+        monkeypatch.setenv(variable, str(headrace.file(start + ending.join(lines), variable)))
+    # Were the endpoint missed, the request would end at this proxy, and not at Amazon.
+    monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{keyless.control.port}")
+    monkeypatch.setenv("AWS_PROFILE", "work")
+    assert headrace.command("ls", keyless.url).stdout == "file\n"
+    monkeypatch.setenv("AWS_PROFILE", "wrok")
+    assert "no such profile" in headrace.command("ls", keyless.url, expect=1).stderr
+
+
+@pytest.mark.parametrize("kind", ["container", "instance"])
+def test_a_role_is_asked_for_only_where_configured(headrace, keyless, monkeypatch, kind):
+    """The service is a stand-in; the keys that it hands out are MinIO's."""
+    keys = session_for(keyless, "*")
+    document = json.dumps(keys | {"Token": keys["SessionToken"]}, default=str)
+    roles = "/latest/meta-data/iam/security-credentials/"
+    answers = {
+        ("GET", "/keys", "pass"): document,
+        ("PUT", "/latest/api/token", None): "session",
+        ("GET", roles, "session"): "loader",
+        ("GET", f"{roles}loader", "session"): document,
+    }
+
+    class Service(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            token = self.headers["Authorization"] or self.headers["X-aws-ec2-metadata-token"]
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(answers[self.command, self.path, token].encode())
+
+        do_PUT = do_GET
+
+    assert "no credentials" in headrace.command("ls", keyless.url, expect=1).stderr
+    with http.server.HTTPServer(("127.0.0.1", 0), Service) as service:
+        threading.Thread(target=service.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{service.server_port}"
+        if kind == "container":
+            monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", f"{address}/keys")
+            monkeypatch.setenv("AWS_CONTAINER_AUTHORIZATION_TOKEN", "pass")
+        else:
+            monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", address)
+        assert headrace.command("ls", keyless.url).stdout == "file\n"
+        service.shutdown()
+
+
+def test_tls_is_verified_and_a_bucket_finds_its_region(headrace, tmp_path, monkeypatch):
+    with Minio(tmp_path / "minio", region="eu-north-1", tls=True) as server:
+        server.client.create_bucket(Bucket="far")
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        refused = headrace.command("cp", "-", "s3://far/file", input="x", expect=1).stderr
+        assert "self-signed certificate" in refused
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(server.certificate.path))
+        headrace.command("cp", "-", "s3://far/file", input="x")
+        assert server.files("far") == {"file": b"x"}
