@@ -324,3 +324,28 @@ def test_check_refuses_what_cannot_work(headrace, step, message):
     )
     result = headrace.command("check", headrace.file(flow), expect=1)
     assert message in result.stdout + result.stderr
+
+
+def test_an_avro_schema_gives_aliases_and_defaults(headrace):
+    (headrace.folder / "old.csv").write_text("id\n1\n")
+    headrace.command("convert", "old.csv", "old.avro")
+    fields = [
+        {"name": "key", "type": "long", "aliases": ["id"]},
+        {"name": "unit", "type": ["string", "null"], "default": "kg"},
+    ]
+    read = {
+        "format": "avro",
+        "schema": json.dumps({"type": "record", "name": "r", "fields": fields}),
+    }
+    flow = definition(
+        source={"type": "ExecuteProcess", "command": ["cat", "old.avro"], "per_line": False},
+        step={
+            "type": "ConvertRecord",
+            "from": "source",
+            "read": read,
+            "write": {"format": "jsonl"},
+        },
+        store=sink("step", "out"),
+    )
+    headrace.run_once(flow)
+    assert rows_in(headrace.folder / "out") == [{"key": 1, "unit": "kg"}]

@@ -78,8 +78,10 @@ static bool has_given_schema(const hr_walk *walk, size_t flowfile)
 /* Makes the next FlowFile's the given schema, or fails that FlowFile and moves on. */
 static bool find_given_schema(hr_walk *walk)
 {
-    if (!walk->io->schema)
+    if (!walk->io->schema) {
         walk->schema = walk->io->options.schema;
+        walk->schema_text = walk->io->options.schema_text;
+    }
     if (!walk->io->schema || (walk->schema && has_given_schema(walk, walk->next)))
         return true;
     hr_error error = {.message = "it is empty for this FlowFile"};
@@ -263,8 +265,8 @@ static bool read_lines(hr_walk *walk)
     walk->single_until = walk->next + count;
     if (count < 2)
         return false;
-    g_autoptr(hr_reading) reading =
-        hr_reading_new(walk->io, format, walk->schema, hr_buffer_bytes(&text), &(hr_error){0});
+    g_autoptr(hr_reading) reading = hr_reading_new(
+        walk->io, format, walk->schema, walk->schema_text, hr_buffer_bytes(&text), &(hr_error){0});
     const uint32_t *starts =
         reading && !hr_reading_is_large(reading) ? match_lines(walk, reading, count) : NULL;
     if (!starts)
@@ -286,7 +288,8 @@ static hr_reading *read_flowfile(const hr_walk *walk, size_t flowfile, hr_error 
         hr_fail(error, "nothing tells the content's format; set read.format");
         return NULL;
     }
-    g_autoptr(hr_reading) reading = hr_reading_new(walk->io, format, walk->schema, content, error);
+    g_autoptr(hr_reading) reading =
+        hr_reading_new(walk->io, format, walk->schema, walk->schema_text, content, error);
     bool lone_header = reading && !reading->rows && !reading->bad_rows->len &&
                        reading->schema->child_count && only_line(content).size &&
                        !walk->io->options.header && !format->compressions &&

@@ -57,8 +57,8 @@ static bool take_schema(hr_record_io *io, const hr_expr *expr, hr_error *error)
         return true;
     }
     hr_error cause;
-    io->options.schema =
-        hr_schema_parse(hr_bytes_of(hr_expr_literal_prefix(expr)), io->arena, &cause);
+    io->options.schema_text = hr_bytes_of(hr_expr_literal_prefix(expr));
+    io->options.schema = hr_schema_parse(io->options.schema_text, io->arena, &cause);
     return io->options.schema || hr_fail(error, "read.schema: %s", cause.message);
 }
 

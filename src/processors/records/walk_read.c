@@ -77,7 +77,8 @@ static bool open_reader(hr_reading *self, hr_error *error)
 }
 
 hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
-                           const hr_field *schema, hr_bytes content, hr_error *error)
+                           const hr_field *schema, hr_bytes schema_text, hr_bytes content,
+                           hr_error *error)
 {
     g_autoptr(hr_reading) self = g_new(hr_reading, 1);
     *self = (hr_reading){format,
@@ -89,6 +90,7 @@ hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *forma
                          .bad_rows = g_array_new(false, false, sizeof(hr_failed_row))};
     self->input = hr_content_input(&self->content);
     self->options.schema = schema;
+    self->options.schema_text = schema_text;
     self->options.bad_row = note_bad_row;
     self->options.owner = self;
     if (!open_reader(self, error))

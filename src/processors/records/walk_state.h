@@ -36,7 +36,8 @@ typedef struct hr_reading {
 /* Reads all of `content`. If its records are larger than HR_PART_BYTES, it only checks them, and
  * starts again for hr_reading_next. `schema` may be NULL. */
 hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
-                           const hr_field *schema, hr_bytes content, hr_error *error);
+                           const hr_field *schema, hr_bytes schema_text, hr_bytes content,
+                           hr_error *error);
 bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error);
 void hr_reading_free(hr_reading *reading);
 
