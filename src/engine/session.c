@@ -57,9 +57,11 @@ hr_session *hr_session_begin(hr_node *node, hr_hook hook, hr_entry *entry, hr_ph
 
     if (hook == HR_HOOK_RECOVER || hook == HR_HOOK_CARRY_OUT) {
         session->given_intents = g_ptr_array_new();
-        for (const GList *link = node->intents.head; link; link = link->next)
-            if (hook == HR_HOOK_RECOVER || ((hr_intent *)link->data)->durable)
-                g_ptr_array_add(session->given_intents, link->data);
+        /* A checkpoint's intent can be durable before an earlier one from `carry_out`. */
+        for (const GList *link = node->intents.head;
+             link && (hook == HR_HOOK_RECOVER || ((hr_intent *)link->data)->durable);
+             link = link->next)
+            g_ptr_array_add(session->given_intents, link->data);
     }
     if (hook == HR_HOOK_CARRY_OUT)
         node->carrying_out = true;
