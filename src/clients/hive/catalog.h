@@ -92,6 +92,8 @@ typedef struct hr_catalog_options {
     const char *user;      /* NULL for the process's */
     const char *principal; /* the metastore's, for Kerberos; or NULL */
     int64_t timeout_ms;    /* for each call */
+    bool tls;
+    const char *authorities; /* a PEM file, which implies TLS; NULL for the system's */
 } hr_catalog_options;
 
 /* Copies the options and contacts nothing, so it fails only if they are wrong. */

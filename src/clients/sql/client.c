@@ -4,10 +4,8 @@
 #include "record/text/scalar.h"
 
 static const hr_db_driver *const drivers[] = {
-    &hr_sqlite_driver,
-    &hr_postgres_driver,
-    &hr_mysql_driver,
-    &hr_odbc_driver,
+    &hr_sqlite_driver, &hr_postgres_driver,   &hr_mysql_driver,
+    &hr_odbc_driver,   &hr_hiveserver_driver,
 };
 
 /* ---- Errors ---- */

@@ -59,9 +59,12 @@ static bool open_catalogs(hr_hive_sink *self, const char *data_folder, hr_error 
     self->creates =
         hr_setting_number(settings, "create.table") ||
         (self->embedded && (redirection->local || !hr_setting_is_given(settings, "create.table")));
-    const hr_catalog_options options = {address, hr_setting_text(settings, "user"),
+    const hr_catalog_options options = {address,
+                                        hr_setting_text(settings, "user"),
                                         hr_setting_text(settings, "kerberos_principal"),
-                                        hr_setting_number(settings, "timeout")};
+                                        hr_setting_number(settings, "timeout"),
+                                        hr_setting_number(settings, "tls"),
+                                        hr_setting_text(settings, "ca_file")};
     return (self->describer = hr_catalog_open(&options, error)) &&
            (self->writer = hr_catalog_open(&options, error));
 }
@@ -128,6 +131,10 @@ static const hr_property properties[] = {
      .metastore = true},
     {"user", HR_PROPERTY_TEXT, "Who writes, as the metastore is told. Unset, the process's user."},
     {"kerberos_principal", HR_PROPERTY_TEXT, "The metastore's, if it asks for Kerberos."},
+    {"tls", HR_PROPERTY_BOOLEAN, "Whether the metastore speaks TLS. Its certificate is verified.",
+     "false"},
+    {"ca_file", HR_PROPERTY_TEXT,
+     "A PEM file of the authorities to trust instead of the system's. It turns `tls` on."},
     {"timeout", HR_PROPERTY_DURATION, "The longest wait for the metastore, or for a table's lock.",
      "1 min", .minimum = 1},
     {"commit.every", HR_PROPERTY_DURATION,

@@ -48,9 +48,9 @@ def _elements(names, coordinates):
 
 
 def maven(artifacts, without=()):
-    """The jars of each "group:artifact:version[:classifier]" and of all that it needs, less each
+    """The jars of each "group:artifact:version[:classifier[:type]]" and of all it needs, less each
     "group:artifact" of `without`, in which * stands for any."""
-    names = ("groupId", "artifactId", "version", "classifier")
+    names = ("groupId", "artifactId", "version", "classifier", "type")
     excluded = "".join(f"<exclusion>{_elements(names, each)}</exclusion>" for each in without)
     dependencies = "".join(
         f"<dependency>{_elements(names, each)}<exclusions>{excluded}</exclusions></dependency>"

@@ -38,7 +38,7 @@ def listening_addresses(pid):
                 with contextlib.suppress(FileNotFoundError):
                     held.add(os.readlink(descriptor))
     found = []
-    for table in Path(f"/proc/{pid}/net").glob("[tu][cd]p*"):
+    for table in Path("/proc/self/net").iterdir():
         if table.name not in ("tcp", "tcp6", "udp", "udp6"):
             continue
         listening = TCP_LISTEN if table.name.startswith("tcp") else UDP_UNCONNECTED
