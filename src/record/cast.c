@@ -73,6 +73,17 @@ static const hr_field **find_sources(const hr_field *from, const hr_field *to, b
     return sources;
 }
 
+static void refuse_nulls(hr_casting *job)
+{
+    bool in_struct = job->parent && job->parent->to->type == HR_FIELD_STRUCT;
+    const hr_array *outer = in_struct ? job->parent->array : NULL;
+    if (job->to->nullable || job->array->null_count == (outer ? outer->null_count : 0))
+        return;
+    for (size_t row = 0; row < job->array->length; row++)
+        if (hr_array_is_null(job->array, row) && !(outer && hr_array_is_null(outer, row)))
+            hr_casting_refuse(job, row, "a value is required");
+}
+
 static hr_array cast(hr_casting *job);
 
 static hr_array cast_struct(hr_casting *job)
@@ -82,10 +93,14 @@ static hr_array cast_struct(hr_casting *job)
     const hr_field **sources = find_sources(from, to, entries, job->arena);
     hr_array *children = HR_ARENA_ARRAY(job->arena, hr_array, to->child_count);
     for (size_t i = 0; i < to->child_count; i++) {
-        hr_casting child = {sources[i], &to->children[i], NULL, job->arena, job};
-        if (sources[i])
+        hr_casting child = {sources[i], &to->children[i], &children[i], job->arena, job};
+        if (sources[i]) {
             child.array = &job->array->children[sources[i] - from->children];
-        children[i] = cast(&child);
+            children[i] = cast(&child);
+        } else {
+            children[i] = hr_array_nulls(child.to, job->array->length, job->arena);
+            refuse_nulls(&child);
+        }
     }
     hr_array result = *job->array;
     result.children = children;
@@ -103,27 +118,9 @@ static hr_array cast_list(hr_casting *job)
     return result;
 }
 
-static void refuse_nulls(hr_casting *job)
-{
-    bool in_struct = job->parent && job->parent->to->type == HR_FIELD_STRUCT;
-    const hr_array *outer = in_struct ? job->parent->array : NULL;
-    if (job->to->nullable || job->array->null_count == (outer ? outer->null_count : 0))
-        return;
-    for (size_t row = 0; row < job->array->length; row++)
-        if (hr_array_is_null(job->array, row) && !(outer && hr_array_is_null(outer, row)))
-            hr_casting_refuse(job, row, "a value is required");
-}
-
 static hr_array cast(hr_casting *job)
 {
-    if (!job->array) {
-        hr_array *nulls = HR_ARENA_ARRAY(job->arena, hr_array, 1);
-        *nulls = hr_array_nulls(job->to, job->parent->array->length, job->arena);
-        job->array = nulls;
-    }
     refuse_nulls(job);
-    if (!job->from)
-        return *job->array;
     if (job->from->type != job->to->type || job->to->type < HR_FIELD_LIST)
         return hr_cast_values(job);
     return job->to->type == HR_FIELD_STRUCT ? cast_struct(job) : cast_list(job);

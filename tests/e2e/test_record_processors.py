@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import threading
 import time
 
@@ -14,8 +15,8 @@ from harness import connect, free_port, published_files, published_lines, wait_u
 LARGE_ROWS = 34_000  # of a kilobyte each, which is more than is read at once
 
 
-def sink(source, folder, **more):
-    return {"type": "PutRollingFile", "from": source, "directory": folder, **more}
+def sink(source, folder):
+    return {"type": "PutRollingFile", "from": source, "directory": folder}
 
 
 def definition(**processors):
@@ -62,6 +63,21 @@ def test_convert_keeps_values_and_sets_bad_rows_aside(headrace):
     assert "column 'size': '300' does not fit tinyint" in bad[1]
 
 
+@pytest.mark.parametrize("step", ["UpdateRecord", "ValidateRecord"])
+def test_a_flowfile_with_only_bad_rows_ends_in_failure_and_an_empty_one_goes_on(headrace, step):
+    settings = {"schema": "a int"} if step == "ValidateRecord" else {"types": {"a": "int"}}
+    (headrace.folder / "in").write_text('{"a":1}\nnope\n\n{"a":"x"}\n{"a":2}\n')
+    flow = definition(
+        make={"type": "ExecuteProcess", "command": ["cat", "in"], "per_line": True},
+        step={"type": step, "from": "make", "read": {"format": "jsonl"}, **settings},
+        good={"type": "LogAttribute", "from": "step"},
+        bad={"type": "LogAttribute", "from": "step.failure"},
+    )
+    log = headrace.run_once(flow).stderr
+    assert re.findall(r'good: .*record.count="(\d)"', log) == ["1", "0", "1"]
+    assert log.count("bad: ") == 2
+
+
 def test_an_inferred_schema_serves_a_later_step(headrace):
     rows, bad = run(
         headrace,
@@ -102,6 +118,18 @@ def test_update_does_each_kind_of_change_in_order(headrace):
     expected = {"name": "ANN LEE", "qty": "2", "day": "2024-02-01", "total": 5.0}
     assert rows == [expected | {"from": {"tenant": "t"}, "row": 1, "first": "ANN"}]
     assert "record 2: column 'day'" in bad and "never" in bad
+
+
+def test_a_late_change_of_type_in_a_large_flowfile_spoils_only_its_row(headrace):
+    step = {
+        "type": "UpdateRecord",
+        "read": {"text": ["k"]},
+        "set": {"k": "${k:plus(1)}"},
+        "remove": ["pad"],
+    }
+    rows, [bad] = run(headrace, large_csv() + "-1,0.5,x\n", step)
+    assert [row["k"] for row in rows] == [n % 3 + 1 for n in range(LARGE_ROWS)]
+    assert "'1.5' does not fit bigint" in bad and "`types`" in bad
 
 
 @pytest.mark.parametrize("per_line", [False, True])
@@ -208,6 +236,7 @@ def test_each_flowfile_may_bring_its_own_schema(headrace):
         {"type": "PartitionRecord", "by": {"a": "a"}},
         {"type": "UpdateAttribute", "set": {"s": schemas}},
         {"type": "ConvertRecord", "write": {"schema": "${s}"}},
+        directory="out/${a}",
         per_line=True,
     )
     assert rows == [{"a": "1"}, {"a": "1"}, {"a": 2}]
@@ -241,7 +270,7 @@ def merging(port, **merge):
     return definition(
         listen={"type": "ListenTCP", "port": port, "acknowledge": True},
         merge={"type": "MergeRecord", "from": "listen", **merge},
-        store=sink("merge", "out/${record.count}", roll={"count": 1}),
+        store={"type": "PutFile", "from": "merge", "directory": "out/${record.count}"},
     )
 
 
@@ -298,8 +327,10 @@ def test_merge_loses_and_repeats_nothing_across_kills(headrace):
         time.sleep(pauses.uniform(0, 0.05))  # moves the kill about
         instance.kill()
         thread.join()
-    headrace.start(flow).stop()
-    headrace.start(flow).stop()
+    instance = headrace.start(flow)
+    send_each(port, b'{"s":-1,"n":0}')
+    wait_until(lambda: {"s": -1, "n": 0} in rows_in(headrace.folder / "out"))
+    instance.stop()
     rows = rows_in(headrace.folder / "out")
     for sender, count in enumerate(acknowledged):
         numbers = sorted(row["n"] for row in rows if row["s"] == sender)

@@ -3,6 +3,7 @@
 #include "expr/expr.h"
 #include "processors/records/path/formula.h"
 #include "processors/records/pieces.h"
+#include "processors/records/survivors.h"
 #include "record/cast.h"
 #include "record/schema.h"
 
@@ -135,29 +136,10 @@ static hr_records sift(const hr_part *part, hr_records records, const char *cons
     return hr_records_keep(&records, hr_batch_count(part->flowfiles), rows, count, part->arena);
 }
 
-/* Leaves out the FlowFiles that have no rows. */
-static void emit_filled(hr_walk *walk, hr_session *session, const hr_part *part, hr_records records,
-                        size_t relationship)
-{
-    size_t flowfiles = hr_batch_count(part->flowfiles), count = 0;
-    uint32_t *kept = HR_ARENA_ARRAY(part->arena, uint32_t, flowfiles);
-    uint32_t *starts = HR_ARENA_ARRAY(part->arena, uint32_t, flowfiles + 1);
-    starts[0] = 0;
-    for (uint32_t i = 0; i < flowfiles; i++) {
-        if (records.starts[i + 1] > records.starts[i]) {
-            kept[count] = i;
-            starts[++count] = records.starts[i + 1];
-        }
-    }
-    records.starts = starts;
-    if (count)
-        hr_walk_emit(walk, hr_batch_select(session, part->flowfiles, kept, count), records,
-                     relationship, NULL);
-}
-
-/* Returns NULL, or for each row why it is to be rejected. */
+/* `part` starts at the `first` of the walk's part. Returns NULL, or for each row why it is to be
+ * rejected. */
 static const char *const *conform(const hr_conformer *self, hr_walk *walk, hr_session *session,
-                                  const hr_part *part, const hr_field *schema)
+                                  const hr_part *part, size_t first, const hr_field *schema)
 {
     hr_scope scope = hr_scope_of(session, part);
     if (schema)
@@ -166,11 +148,12 @@ static const char *const *conform(const hr_conformer *self, hr_walk *walk, hr_se
         apply_rule(&scope, &self->rules[i]);
     const hr_place *root = hr_place_root(&scope);
     hr_records changed = {root->field, *root->array, part->records.starts, part->records.encoding};
-    hr_walk_emit(walk, part->flowfiles,
-                 scope.causes ? sift(part, changed, scope.causes, false) : changed, SUCCESS, NULL);
+    hr_emit_survivors(walk, part->flowfiles, first, &part->records,
+                      scope.causes ? sift(part, changed, scope.causes, false) : changed, SUCCESS);
     if (!scope.causes || !self->misfits)
         return scope.causes;
-    emit_filled(walk, session, part, sift(part, part->records, scope.causes, true), self->misfits);
+    hr_emit_survivors(walk, part->flowfiles, first, NULL,
+                      sift(part, part->records, scope.causes, true), self->misfits);
     return NULL;
 }
 
@@ -218,7 +201,7 @@ static void conform_by_runs(const hr_conformer *self, hr_walk *walk, hr_session 
             continue;
         }
         hr_part run = some_of(session, part, first, end - first);
-        const char *const *own = conform(self, walk, session, &run, schema);
+        const char *const *own = conform(self, walk, session, &run, first, schema);
         if (own)
             memcpy(causes + part->records.starts[first], own,
                    run.records.rows.length * sizeof *own);
@@ -236,7 +219,7 @@ hr_result hr_conformer_trigger(void *state, hr_session *session, hr_error *error
             conform_by_runs(self, walk, session, &part);
         else
             hr_walk_reject_rows(walk, part.records,
-                                conform(self, walk, session, &part, self->schema));
+                                conform(self, walk, session, &part, 0, self->schema));
     }
     return hr_walk_end(walk, error);
 }

@@ -1,6 +1,6 @@
 /* InferSchema: the records' schema, as Avro's JSON. */
 #include "processors/builtin.h"
-#include "processors/records/walk.h"
+#include "processors/records/survivors.h"
 #include "record/avro/avro.h"
 
 enum {
@@ -52,19 +52,15 @@ static hr_column describe(const inferrer *self, hr_walk *walk, hr_session *sessi
 
 static void infer(const inferrer *self, hr_walk *walk, hr_session *session, const hr_part *part)
 {
-    /* A large FlowFile has one schema, and takes the attributes of its first part. */
-    if (self->attribute ? part->rows_before > 0 : !part->last) {
-        if (self->attribute)
-            hr_walk_emit(walk, part->flowfiles, part->records, SUCCESS, NULL);
+    if (!self->attribute && !part->last)
         return;
-    }
     hr_column schema = describe(self, walk, session, part);
     if (!schema.constant.data)
         return;
     if (self->attribute) {
         hr_batch *batch = hr_batch_edit(session, part->flowfiles);
         hr_batch_set_attribute(batch, self->attribute, schema);
-        hr_walk_emit(walk, batch, part->records, SUCCESS, NULL);
+        hr_emit_survivors(walk, batch, 0, &part->records, part->records, SUCCESS);
         return;
     }
     size_t count = hr_batch_count(part->flowfiles);

@@ -64,7 +64,7 @@ static bool gather(const merger *self, hr_session *session, const hr_part *part,
         g_auto(hr_buffer) key = {0};
         put_label(&key, self, &records->encoding, values, owners[pieces.firsts[i]], scratch);
         size_t label_size = key.size;
-        hr_put_raw(&key, digest, strlen(digest));
+        hr_put_bytes(&key, hr_bytes_of(digest));
         hr_open_lot *lot =
             hr_stager_open(self->stager, hr_buffer_bytes(&key), (hr_bytes){key.data, label_size});
         hr_records some = hr_records_slice(&pieces.records, i, 1, scratch);

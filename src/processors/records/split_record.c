@@ -1,6 +1,9 @@
 /* SplitRecord: FlowFiles of at most so many records. */
 #include "processors/builtin.h"
+#include "processors/records/media.h"
 #include "processors/records/pieces.h"
+#include "record/encoder.h"
+#include "record/rows.h"
 
 enum {
     SUCCESS
@@ -41,32 +44,25 @@ static void stop(void *self)
     g_free(self);
 }
 
-static uint64_t fragments_of(const splitter *self, uint64_t rows)
+static hr_column inherited(hr_session *session, const hr_part *part, const uint32_t *parents,
+                           size_t count, const char *name)
 {
-    return rows / self->size + (rows % self->size != 0);
-}
-
-static hr_column inherited(hr_session *session, const hr_part *part, const hr_pieces *pieces,
-                           const char *name)
-{
+    hr_arena *arena = hr_session_arena(session);
     hr_column values = hr_batch_attribute(session, part->flowfiles, name);
-    if (values.kind == HR_COLUMN_CONSTANT)
-        return values;
-    hr_bytes *texts = HR_ARENA_ARRAY(part->arena, hr_bytes, pieces->count);
-    for (size_t i = 0; i < pieces->count; i++)
-        texts[i] = hr_column_text(&values, pieces->parents[i], part->arena);
+    if (values.kind == HR_COLUMN_CONSTANT || hr_batch_count(part->flowfiles) == 1)
+        return hr_column_constant(hr_column_text(&values, 0, arena));
+    hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, count);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = hr_column_text(&values, parents[i], arena);
     return hr_column_texts(texts);
 }
 
-/* `before` is how many records the earlier parts of a large FlowFile had. Should `read.schema`
- * have refused some of its rows, it ends in empty fragments, so that their count stays true. */
-static void split(const splitter *self, hr_walk *walk, hr_session *session, const hr_part *part,
-                  uint64_t before)
+static void split_whole(const splitter *self, hr_walk *walk, hr_session *session,
+                        const hr_part *part)
 {
     const hr_records *records = &part->records;
     size_t flowfiles = hr_batch_count(part->flowfiles);
-    uint64_t to_come = part->partial && part->last ? part->rows_in_all - before : 0;
-    size_t most = MAX(records->rows.length, to_come) / self->size + flowfiles + 1;
+    size_t most = records->rows.length / self->size + flowfiles;
     uint32_t *starts = HR_ARENA_ARRAY(part->arena, uint32_t, most + 1);
     int64_t *indexes = HR_ARENA_ARRAY(part->arena, int64_t, most);
     int64_t *counts = HR_ARENA_ARRAY(part->arena, int64_t, most);
@@ -75,41 +71,133 @@ static void split(const splitter *self, hr_walk *walk, hr_session *session, cons
     starts[0] = 0;
     for (uint32_t flowfile = 0; flowfile < flowfiles; flowfile++) {
         uint64_t start = records->starts[flowfile], length = records->starts[flowfile + 1] - start;
-        uint64_t count = fragments_of(self, part->partial ? part->rows_in_all : length);
-        uint64_t end = to_come ? count : fragments_of(self, before + length);
-        for (uint64_t index = before / self->size; index < end; index++) {
+        uint64_t count = length / self->size + (length % self->size != 0);
+        for (uint64_t index = 0; index < count; index++) {
             pieces.parents[pieces.count] = flowfile;
             indexes[pieces.count] = (int64_t)index;
             counts[pieces.count] = (int64_t)count;
-            starts[++pieces.count] =
-                (uint32_t)(start + MIN(length, (index + 1) * self->size - before));
+            starts[++pieces.count] = (uint32_t)(start + MIN(length, (index + 1) * self->size));
         }
     }
-
     const hr_column values[ATTRIBUTES] = {
-        [IDENTIFIER] = inherited(session, part, &pieces, "uuid"),
-        [FILENAME] = inherited(session, part, &pieces, "filename"),
+        [IDENTIFIER] = inherited(session, part, pieces.parents, pieces.count, "uuid"),
+        [FILENAME] = inherited(session, part, pieces.parents, pieces.count, "filename"),
         [INDEX] = hr_column_integers(indexes),
         [COUNT] = hr_column_integers(counts),
     };
-    hr_piece_attributes attributes = {ATTRIBUTES, names, values};
-    if (!part->partial)
-        hr_pieces_emit(walk, session, part, &pieces, 0, pieces.count, attributes, NULL);
-    for (size_t i = 0; part->partial && i < pieces.count; i++) {
-        hr_pieces_emit(walk, session, part, &pieces, i, 1, attributes, NULL);
-        if (part->last || (before + starts[i + 1]) % self->size == 0)
-            hr_walk_complete(walk, SUCCESS, NULL);
+    hr_pieces_emit(walk, session, part, &pieces, 0, pieces.count,
+                   (hr_piece_attributes){ATTRIBUTES, names, values}, NULL);
+}
+
+/* ---- A large FlowFile. It may have millions of fragments, so they go out in batches. ---- */
+
+typedef struct fragments {
+    GArray *contents; /* of hr_bytes */
+    uint64_t rows;
+    hr_content_writer *content; /* of the one being written */
+    hr_encoder *encoder;
+    bool disk_failed;
+} fragments;
+
+static void fragments_clear(fragments *out)
+{
+    g_array_unref(out->contents);
+    hr_encoder_free(out->encoder);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fragments, fragments_clear)
+
+static bool write_content(void *owner, hr_bytes bytes, hr_error *error)
+{
+    fragments *out = owner;
+    out->disk_failed = !hr_content_write(out->content, bytes, error);
+    return !out->disk_failed;
+}
+
+static bool end_fragment(fragments *out, hr_error *error)
+{
+    g_autoptr(hr_encoder) encoder = g_steal_pointer(&out->encoder);
+    if (!hr_encoder_finish(encoder, error))
+        return false;
+    hr_bytes content = {0};
+    out->disk_failed = !hr_content_end(out->content, &content, error);
+    g_array_append_val(out->contents, content);
+    return !out->disk_failed;
+}
+
+static bool write_fragments(const splitter *self, fragments *out, hr_session *session,
+                            const hr_part *part, hr_error *error)
+{
+    const hr_records *records = &part->records;
+    if (part->rows_before == 0) {
+        g_clear_pointer(&out->encoder, hr_encoder_free);
+        g_array_set_size(out->contents, 0);
+        out->rows = 0;
+    }
+    for (size_t start = 0, count; start < records->rows.length; start += count) {
+        count = MIN(records->rows.length - start, self->size - out->rows % self->size);
+        if (!out->encoder) {
+            out->content = hr_content_begin(session);
+            out->encoder = hr_encoder_open(&records->encoding, records->schema,
+                                           (hr_record_output){write_content, out}, error);
+        }
+        hr_array rows = hr_array_slice(records->schema, &records->rows, start, count, part->arena);
+        out->rows += count;
+        if (!out->encoder || !hr_encoder_write(out->encoder, &rows, error) ||
+            (out->rows % self->size == 0 && !end_fragment(out, error)))
+            return false;
+    }
+    return !part->last || !out->encoder || end_fragment(out, error);
+}
+
+static void send_fragments(const splitter *self, const fragments *out, hr_session *session,
+                           const hr_part *part)
+{
+    g_autofree uint32_t *parents = g_new0(uint32_t, HR_BATCH_ROWS);
+    hr_arena *arena = hr_session_arena(session);
+    size_t all = out->contents->len;
+    for (size_t first = 0, count; first < all; first += count) {
+        count = MIN(all - first, HR_BATCH_ROWS);
+        hr_bytes *contents = HR_ARENA_ARRAY(arena, hr_bytes, count);
+        int64_t *indexes = HR_ARENA_ARRAY(arena, int64_t, count);
+        int64_t *lengths = HR_ARENA_ARRAY(arena, int64_t, count);
+        for (size_t i = 0; i < count; i++) {
+            contents[i] = g_array_index(out->contents, hr_bytes, first + i);
+            indexes[i] = (int64_t)(first + i);
+            lengths[i] = (int64_t)MIN(self->size, out->rows - (first + i) * self->size);
+        }
+        const hr_column values[ATTRIBUTES] = {
+            [IDENTIFIER] = inherited(session, part, parents, count, "uuid"),
+            [FILENAME] = inherited(session, part, parents, count, "filename"),
+            [INDEX] = hr_column_integers(indexes),
+            [COUNT] = hr_column_constant(hr_integer_text(arena, (int64_t)all)),
+        };
+        hr_batch *batch = hr_batch_children(session, part->flowfiles, parents, count);
+        for (size_t i = 0; i < ATTRIBUTES; i++)
+            hr_batch_set_attribute(batch, names[i], values[i]);
+        const char *type = hr_media_type(part->records.encoding.format);
+        hr_batch_set_attribute(batch, "mime.type", hr_column_constant(hr_bytes_of(type)));
+        hr_batch_set_attribute(batch, "record.count", hr_column_integers(lengths));
+        hr_batch_set_content(batch, hr_column_texts(contents));
+        hr_session_transfer(session, batch, SUCCESS);
     }
 }
 
 static hr_result trigger(void *state, hr_session *session, hr_error *error)
 {
     const splitter *self = state;
-    uint64_t before = 0;
+    g_auto(fragments) out = {g_array_new(false, false, sizeof(hr_bytes))};
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
-    for (hr_part part; hr_walk_next(walk, &part); before += part.records.rows.length) {
-        before = part.rows_before ? before : 0;
-        split(self, walk, session, &part, before);
+    for (hr_part part; hr_walk_next(walk, &part);) {
+        if (!part.partial) {
+            split_whole(self, walk, session, &part);
+        } else if (!write_fragments(self, &out, session, &part, error)) {
+            if (out.disk_failed)
+                return HR_UNAVAILABLE;
+            hr_walk_reject(walk, (const char *[]){error->message});
+        } else if (part.last) {
+            send_fragments(self, &out, session, &part);
+        }
     }
     return hr_walk_end(walk, error);
 }

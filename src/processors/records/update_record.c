@@ -4,6 +4,8 @@
 #include "processors/builtin.h"
 #include "processors/records/path/edit.h"
 #include "processors/records/path/formula.h"
+#include "processors/records/survivors.h"
+#include "record/cast.h"
 #include "record/schema.h"
 
 enum {
@@ -130,19 +132,40 @@ static void apply(const change *step, hr_scope *scope)
         hr_edit_remove(scope, step->path);
 }
 
+/* A type can depend on the values, but the parts of a large FlowFile have to agree. */
+static void keep_first_schema(hr_scope *scope, hr_field *first)
+{
+    if (scope->part->rows_before == 0) {
+        *first = hr_field_copy(&scope->records.field, hr_session_scratch(scope->session));
+        return;
+    }
+    const hr_place *root = hr_place_root(scope);
+    hr_cast cast = hr_array_cast(root->field, root->array, first, scope->part->arena);
+    for (size_t row = 0; cast.causes && row < root->count; row++)
+        if (cast.causes[row])
+            hr_scope_refuse(scope, root, row,
+                            hr_arena_printf(scope->part->arena,
+                                            "%s, as the first rows were; give its type in `types`",
+                                            cast.causes[row]));
+    scope->records = (hr_values){*first, cast.array};
+}
+
 static hr_result trigger(void *state, hr_session *session, hr_error *error)
 {
     const updater *self = state;
+    hr_field first = {0};
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
     for (hr_part part; hr_walk_next(walk, &part);) {
         hr_scope scope = hr_scope_of(session, &part);
         for (size_t i = 0; i < self->changes->len; i++)
             apply(&g_array_index(self->changes, change, i), &scope);
+        if (part.partial)
+            keep_first_schema(&scope, &first);
         const hr_place *root = hr_place_root(&scope);
         hr_records changed = {root->field, *root->array, part.records.starts,
                               part.records.encoding};
-        hr_walk_emit(walk, part.flowfiles, hr_walk_reject_rows(walk, changed, scope.causes),
-                     SUCCESS, NULL);
+        hr_emit_survivors(walk, part.flowfiles, 0, &part.records,
+                          hr_walk_reject_rows(walk, changed, scope.causes), SUCCESS);
     }
     return hr_walk_end(walk, error);
 }

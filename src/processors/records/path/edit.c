@@ -210,7 +210,7 @@ static void add_field(editor *self, const hr_place *place, const char *name, boo
     }
 }
 
-static void add_key(editor *self, const hr_place *place, const char *name)
+static void add_key(editor *self, const hr_place *place, hr_bytes key)
 {
     slot map = reach(self, place);
     if (map.field->children->children->type != HR_FIELD_STRING)
@@ -227,11 +227,10 @@ static void add_key(editor *self, const hr_place *place, const char *name)
         }
         size_t start = (size_t)map.array->offsets[row], end = (size_t)map.array->offsets[row + 1];
         hr_builder_add_rows(pair, entries, start, end - start);
-        while (start < end &&
-               !hr_bytes_equal(hr_array_bytes(entries->children, start), hr_bytes_of(name)))
+        while (start < end && !hr_bytes_equal(hr_array_bytes(entries->children, start), key))
             start++;
         if (start == end && matches[row]) {
-            hr_builder_add_bytes(&pair->children[0], hr_bytes_of(name));
+            hr_builder_add_bytes(&pair->children[0], key);
             hr_builder_add_null(&pair->children[1]);
             hr_builder_end_struct(pair);
         }
@@ -258,7 +257,7 @@ static void add_missing(hr_scope *scope, hr_record_path path)
                 if (place->field->type == HR_FIELD_STRUCT) {
                     add_field(&self, place, step->names[n], is_last);
                 } else if (place->field->type == HR_FIELD_MAP && is_last) {
-                    add_key(&self, place, step->names[n]);
+                    add_key(&self, place, (hr_bytes){step->names[n], strlen(step->names[n])});
                 }
             }
         }
