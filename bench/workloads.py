@@ -10,6 +10,7 @@ from convert import convert
 from load import BenchError, Load, files_under
 from measure import MIB, Bench, Result
 from receivers import Headrace, HeadraceOnFlumeFile, Receiver, Rsyslog, SyslogNg
+from records import records
 from report import Target, number, print_table
 
 EVERYONE: list[type[Receiver]] = [Headrace, Rsyslog, SyslogNg, HeadraceOnFlumeFile]
@@ -161,5 +162,5 @@ def backlog(bench: Bench) -> list[Target]:
 
 
 WORKLOADS: dict[str, Callable[[Bench], list[Target]]] = {
-    workload.__name__: workload for workload in (tcp, udp, idle, shapes, backlog, convert)
+    workload.__name__: workload for workload in (tcp, udp, idle, shapes, backlog, convert, records)
 }
