@@ -38,6 +38,7 @@ typedef struct hr_property {
     bool required;
     bool secret;                 /* the value never appears in a log, a reply or an export */
     bool time_zone;              /* the text must name one */
+    bool database;               /* the text is the URL of one: --map and --local apply */
     bool metastore;              /* the text is the address of one: --map and --local apply */
     const hr_listening *listens; /* for an integer list; or NULL */
 } hr_property;

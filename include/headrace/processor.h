@@ -43,6 +43,8 @@ typedef struct hr_processor_type {
     /* Names a map property. Its keys become required relationships, after those above. */
     const char *relationships_from;
     const hr_attribute_help *attributes; /* those it writes */
+    /* Optional. A source that stands in for it where the definition gives it no input. */
+    const struct hr_processor_type *without_input;
 
     /* Optional. Judges the settings together, with no side effect. */
     bool (*check)(const hr_settings *settings, hr_error *error);

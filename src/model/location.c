@@ -1,6 +1,7 @@
 #include "model/location.h"
 
 #include "clients/hive/warehouse/warehouse.h"
+#include "clients/sql/client.h"
 #include "clients/storage.h"
 
 #include <glib.h>
@@ -132,4 +133,18 @@ char *hr_redirected_metastore(const hr_redirection *redirection, const char *add
         *redirection->local_matched = true;
     g_autofree char *folder = g_canonicalize_filename(redirection->local, NULL);
     return g_build_filename(folder, HR_WAREHOUSE_FOLDER, NULL);
+}
+
+char *hr_redirected_database(const hr_redirection *redirection, const char *url, hr_error *error)
+{
+    hr_redirect to;
+    if (apply_maps(redirection, url, &to)) {
+        g_autofree char *start = to.start;
+        return g_strconcat(start, to.rest, NULL);
+    }
+    if (!redirection->local || !hr_db_is_remote(url))
+        return g_strdup(url);
+    hr_fail(error, "--local has no stand-in for a remote database; name one with --map, as in "
+                   "--map postgresql://host/orders=sqlite:orders.db");
+    return NULL;
 }

@@ -35,3 +35,6 @@ char *hr_redirected(const hr_redirection *redirection, const char *location, hr_
 /* The same for a metastore's addresses, with commas between. Unless a map names one of them,
  * `local` replaces them with its warehouse. Without either, NULL stays NULL. */
 char *hr_redirected_metastore(const hr_redirection *redirection, const char *addresses);
+/* A database's URL after any map, for the caller to free. Under `local`, one that no map names must
+ * be on this machine, or it is NULL with an error that does not quote it. */
+char *hr_redirected_database(const hr_redirection *redirection, const char *url, hr_error *error);

@@ -181,6 +181,8 @@ static void run_check(hr_builder *builder, const hr_node *node)
 
 static void read_processor(hr_builder *builder, hr_node *node, const hr_processor_type *type)
 {
+    if (type->without_input && !hr_value_find(node->source, "from"))
+        type = type->without_input;
     const hr_property *tables[] = {type->properties ? type->properties : hr_no_keys,
                                    hr_processor_keys, type->flags & HR_TIMED ? hr_timed_keys : NULL,
                                    NULL};

@@ -217,10 +217,30 @@ static bool read_metastore(const reading *self, hr_setting *setting)
     return true;
 }
 
+static bool read_database(const reading *self, hr_setting *setting)
+{
+    const hr_redirection *redirection = &self->builder->options->redirection;
+    hr_error error;
+    g_autofree char *url = hr_redirected_database(redirection, setting->text, &error);
+    if (!url) {
+        hr_report(self->builder->problems, HR_ERROR, self->place, "%s: %s", self->name,
+                  error.message);
+        return false;
+    }
+    if (!self->secret && strcmp(url, setting->text) != 0) {
+        g_autofree char *escaped = hr_escape_parameters(url);
+        self->value->redirected = hr_arena_printf(self->builder->definition->arena, "%s", escaped);
+    }
+    setting->text = hr_builder_copy(self->builder, url);
+    return true;
+}
+
 static bool read_typed(const reading *self, hr_setting *setting)
 {
     switch (self->property->type) {
     case HR_PROPERTY_TEXT:
+        if (self->property->database && setting->text)
+            return read_database(self, setting);
         if (self->property->metastore)
             return read_metastore(self, setting);
         return !self->property->time_zone || read_zone(self, setting);

@@ -5,6 +5,7 @@
 
 extern const hr_processor_type hr_convert_record;
 extern const hr_processor_type hr_execute_process;
+extern const hr_processor_type hr_execute_sql;
 extern const hr_processor_type hr_execute_stream_command;
 extern const hr_processor_type hr_fetch_file;
 extern const hr_processor_type hr_generate_flow_file;
@@ -16,10 +17,12 @@ extern const hr_processor_type hr_listen_tcp;
 extern const hr_processor_type hr_log_attribute;
 extern const hr_processor_type hr_merge_record;
 extern const hr_processor_type hr_partition_record;
+extern const hr_processor_type hr_put_database_record;
 extern const hr_processor_type hr_put_file;
 extern const hr_processor_type hr_put_hive_streaming;
 extern const hr_processor_type hr_put_rolling_file;
 extern const hr_processor_type hr_query_record;
+extern const hr_processor_type hr_query_database_table;
 extern const hr_processor_type hr_route_on_attribute;
 extern const hr_processor_type hr_split_record;
 extern const hr_processor_type hr_update_attribute;

@@ -19,3 +19,6 @@ void hr_packed_append(hr_buffer *out, const hr_field *schema, const hr_array *ro
  * hr_field_merge), so if they differ it may return HR_READ_WIDENED. A damaged frame fails with
  * the code EBADMSG. */
 extern const hr_record_format hr_packed_format;
+/* In place of that reader's `read`: the next frames that have one schema, as they were written. */
+hr_read_result hr_packed_read_unmerged(void *reader, hr_arena *arena, const hr_field **schema,
+                                       hr_array *records, hr_error *error);

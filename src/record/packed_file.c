@@ -274,6 +274,39 @@ static hr_read_result read_records(void *reader, hr_arena *arena, hr_array *reco
     return HR_READ_RECORDS;
 }
 
+hr_read_result hr_packed_read_unmerged(void *reader, hr_arena *arena, const hr_field **schema,
+                                       hr_array *records, hr_error *error)
+{
+    packed_reader *self = reader;
+    g_autoptr(hr_builder) joined = NULL;
+    hr_field *first = HR_ARENA_ARRAY(arena, hr_field, 1);
+    *schema = first;
+    for (uint64_t start = self->next, at;
+         (at = self->next) < self->input->size &&
+         (!joined || (at - start < HR_BATCH_BYTES && joined->length < HR_BATCH_ROWS));) {
+        if (!next_frame(self, error))
+            return HR_READ_FAILED;
+        if (joined && self->heading_is_new && !hr_field_equal(first, &self->own_schema)) {
+            self->next = at;
+            break;
+        }
+        g_autoptr(hr_arena) own = hr_arena_new(NULL);
+        if (!read_array(self, joined ? own : arena, records, error))
+            return HR_READ_FAILED;
+        if (!joined) {
+            *first = hr_field_copy(&self->own_schema, arena);
+            if (records->length >= FEW_ROWS)
+                return HR_READ_RECORDS;
+            joined = hr_builder_new(first);
+        }
+        hr_builder_add_rows(joined, records, 0, records->length);
+    }
+    if (!joined)
+        return HR_READ_END;
+    *records = hr_builder_finish(joined, arena);
+    return HR_READ_RECORDS;
+}
+
 static void close_reader(void *reader)
 {
     packed_reader *self = reader;

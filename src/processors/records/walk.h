@@ -72,6 +72,8 @@ typedef struct hr_record_io {
 /* `writes` says that the descriptor has the writer's properties as well as the reader's. A `check`
  * hook calls it too, and then clears the result. */
 bool hr_record_io_init(hr_record_io *io, const hr_settings *settings, bool writes, hr_error *error);
+/* Just the writer's properties, for a processor that has no reader. */
+bool hr_encoding_init(hr_encoding *encoding, const hr_settings *settings, hr_error *error);
 void hr_record_io_clear(hr_record_io *io);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_record_io, hr_record_io_clear)

@@ -77,6 +77,14 @@ static bool check_encoding(const hr_encoding *encoding, hr_error *error)
                    encoding->compression);
 }
 
+bool hr_encoding_init(hr_encoding *encoding, const hr_settings *settings, hr_error *error)
+{
+    *encoding = (hr_encoding){
+        hr_setting_text(settings, "write.format"), hr_setting_text(settings, "write.compression"),
+        hr_setting_text(settings, "write.delimiter"), hr_setting_text(settings, "write.formulas")};
+    return check_encoding(encoding, error);
+}
+
 bool hr_record_io_init(hr_record_io *io, const hr_settings *settings, bool writes, hr_error *error)
 {
     *io = (hr_record_io){hr_record_format_named(hr_setting_text(settings, "read.format")),
@@ -95,14 +103,9 @@ bool hr_record_io_init(hr_record_io *io, const hr_settings *settings, bool write
         .records = hr_setting_text(settings, "read.records"),
         .option_prefix = "read.",
     };
-    if (writes)
-        io->encoding = (hr_encoding){hr_setting_text(settings, "write.format"),
-                                     hr_setting_text(settings, "write.compression"),
-                                     hr_setting_text(settings, "write.delimiter"),
-                                     hr_setting_text(settings, "write.formulas")};
     if (check_pattern(io, error) &&
         take_schema(io, hr_setting_expr(settings, "read.schema"), error) &&
-        check_encoding(&io->encoding, error))
+        (!writes || hr_encoding_init(&io->encoding, settings, error)))
         return true;
     hr_record_io_clear(io);
     return false;

@@ -1,0 +1,254 @@
+/* The rows that are refused are noted on the lot before its commit, and go to `failure` after it.
+ * So an attempt that finds the lot committed can still send out just those. */
+#include "processors/sql/delivery.h"
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "processors/records/media.h"
+#include "processors/sql/ledger.h"
+#include "record/json/encode.h"
+#include "record/packed.h"
+#include "record/rows.h"
+
+typedef struct attempt {
+    const hr_sql_delivery *self;
+    hr_session *session;
+    const hr_lot *lot;
+    hr_db_target target;
+
+    /* For each refused row, its number and its cause, which is missing if it is the last one's. */
+    hr_buffer note;
+    GString *last_cause;
+
+    /* While those are sent out. */
+    hr_reader noted;
+    uint64_t next_row;
+    const char *cause;
+    size_t refused;
+} attempt;
+
+typedef bool batch_visitor(attempt *it, const hr_db_rows *rows, uint64_t before, hr_arena *arena,
+                           hr_error *error);
+
+/* Each batch has the fields that it came with, so a column that it lacks gets its default. */
+static bool visit_batches(attempt *it, batch_visitor *visit, hr_error *error)
+{
+    void *reader = hr_packed_format.open_reader(&it->lot->content, &(hr_read_options){0}, error);
+    hr_read_result result = reader ? HR_READ_RECORDS : HR_READ_FAILED;
+    for (uint64_t before = 0; result == HR_READ_RECORDS;) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_db_rows rows = {0};
+        result = hr_packed_read_unmerged(reader, arena, &rows.schema, &rows.array, error);
+        if (result == HR_READ_RECORDS && !visit(it, &rows, before, arena, error))
+            result = HR_READ_FAILED;
+        before += rows.array.length;
+    }
+    g_clear_pointer(&reader, hr_packed_format.close_reader);
+    return result == HR_READ_END;
+}
+
+/* ---- Loading ---- */
+
+static bool find_target(attempt *it, hr_error *error)
+{
+    const hr_sql_delivery *self = it->self;
+    hr_arena *arena = hr_session_scratch(it->session);
+    const hr_db_table *table =
+        hr_db_describe(self->link.db, hr_arena_copy(arena, it->lot->key).data, arena, error);
+    if (!table)
+        return false;
+    if (!table->transactional)
+        return hr_fail(error,
+                       "the table %s is not transactional, so a crash could leave rows in it "
+                       "twice; %s",
+                       table->name,
+                       hr_db_dialect_of(self->link.db) == HR_DB_HIVE
+                           ? "use PutHiveStreaming"
+                           : "use an engine such as InnoDB");
+    const hr_db_column **keys =
+        HR_ARENA_ARRAY(arena, const hr_db_column *, table->column_count + self->key_count);
+    size_t count = 0;
+    for (; count < self->key_count; count++)
+        if (!(keys[count] = hr_db_find_column(table, self->keys[count].text)))
+            return hr_fail(error, "the table %s has no column '%s', which is among the keys",
+                           table->name, self->keys[count].text);
+    for (size_t i = 0;
+         self->conflict != HR_DB_INSERT && !self->key_count && i < table->column_count; i++)
+        if (table->columns[i].key)
+            keys[count++] = &table->columns[i];
+    it->target = (hr_db_target){table, NULL, self->conflict, keys, count, self->zone};
+    return count || self->conflict == HR_DB_INSERT ||
+           hr_fail(error, "the table %s has no primary key; set keys", table->name);
+}
+
+/* Of two fields that match one column, the one with its exact name gets it, or else the first. */
+static const hr_db_column **match_columns(const hr_db_table *table, const hr_field *schema,
+                                          hr_arena *arena)
+{
+    const hr_db_column **columns = HR_ARENA_ARRAY(arena, const hr_db_column *, schema->child_count);
+    g_autofree const hr_db_column ***holders = g_new0(const hr_db_column **, table->column_count);
+    for (size_t i = 0; i < schema->child_count; i++) {
+        const char *name = schema->children[i].name;
+        if (!(columns[i] = hr_db_find_column(table, name)))
+            continue;
+        const hr_db_column ***holder = &holders[columns[i] - table->columns];
+        if (*holder && strcmp(name, columns[i]->field.name) != 0) {
+            columns[i] = NULL;
+            continue;
+        }
+        if (*holder)
+            **holder = NULL;
+        *holder = &columns[i];
+    }
+    return columns;
+}
+
+static void refuse_extra_values(const attempt *it, const hr_field *field, const hr_array *array,
+                                const char **causes, hr_arena *arena)
+{
+    const char *cause = hr_arena_printf(
+        arena, "the table %s has no column for '%s'; add one, or set extra_columns to ignore",
+        it->target.table->name, field->name);
+    for (size_t row = 0; row < array->length; row++)
+        if (!causes[row] && !hr_array_is_null(array, row))
+            causes[row] = cause;
+}
+
+static void note_refusal(attempt *it, uint64_t row, const char *cause)
+{
+    bool repeated = it->note.size && strcmp(cause, it->last_cause->str) == 0;
+    hr_put_varint(&it->note, row);
+    hr_put_bytes(&it->note, hr_bytes_of(repeated ? NULL : cause));
+    g_string_assign(it->last_cause, cause);
+}
+
+static bool load_batch(attempt *it, const hr_db_rows *rows, uint64_t before, hr_arena *arena,
+                       hr_error *error)
+{
+    const hr_field *schema = rows->schema;
+    size_t count = rows->array.length, kept = 0;
+    const hr_db_column **columns = match_columns(it->target.table, schema, arena);
+    g_autofree const char **causes = g_new0(const char *, count);
+    for (size_t i = 0; i < schema->child_count; i++) {
+        if (!columns[i] && !it->self->ignores_extra_columns)
+            refuse_extra_values(it, &schema->children[i], &rows->array.children[i], causes, arena);
+        if (columns[i] && columns[i]->generated)
+            columns[i] = NULL;
+    }
+    uint32_t *originals = HR_ARENA_ARRAY(arena, uint32_t, count);
+    for (uint32_t row = 0; row < count; row++)
+        if (!causes[row])
+            originals[kept++] = row;
+    hr_db_rows sent = *rows;
+    if (kept < count)
+        sent.array = hr_array_take(schema, &rows->array, originals, kept, arena);
+    const char *const *refusals = NULL;
+    it->target.columns = columns;
+    if (kept && !hr_db_load(it->self->link.db, &it->target, &sent, arena, &refusals, error))
+        return false;
+    for (size_t i = 0; refusals && i < kept; i++)
+        causes[originals[i]] = refusals[i];
+    for (size_t row = 0; row < count; row++)
+        if (causes[row])
+            note_refusal(it, before + row, causes[row]);
+    return true;
+}
+
+/* `note` gets that of the attempt that was committed. */
+static bool load_once(attempt *it, hr_bytes *note, hr_error *error)
+{
+    hr_db *db = it->self->link.db;
+    bool loaded;
+    if (!find_target(it, error) || !hr_ledger_begin(db, it->target.table, it->lot, &loaded,
+                                                    hr_session_scratch(it->session), error))
+        return false;
+    *note = it->lot->note;
+    if (loaded)
+        return true;
+    if (!visit_batches(it, load_batch, error))
+        return false;
+    *note = hr_buffer_bytes(&it->note);
+    return hr_lot_note(it->session, it->lot, *note, error) && hr_db_commit(db, error);
+}
+
+/* ---- What comes out ---- */
+
+static void read_refusal(attempt *it)
+{
+    if (!it->noted.rest.size) {
+        it->next_row = UINT64_MAX;
+        return;
+    }
+    it->next_row = hr_get_varint(&it->noted);
+    hr_bytes cause = hr_get_bytes(&it->noted);
+    if (cause.data)
+        it->cause = hr_arena_copy(hr_session_scratch(it->session), cause).data;
+}
+
+static hr_batch *new_flowfiles(const attempt *it, size_t count, int64_t records)
+{
+    hr_arena *arena = hr_session_arena(it->session);
+    hr_batch *batch = hr_batch_new(it->session, count);
+    hr_batch_set_attribute(batch, "sql.table",
+                           hr_column_constant(hr_arena_copy(arena, it->lot->key)));
+    hr_batch_set_attribute(batch, "record.count",
+                           hr_column_constant(hr_integer_text(arena, records)));
+    return batch;
+}
+
+static bool reject_batch(attempt *it, const hr_db_rows *rows, uint64_t before, hr_arena *arena,
+                         hr_error *error)
+{
+    (void)error;
+    size_t length = rows->array.length, count = 0;
+    hr_arena *kept = hr_session_arena(it->session);
+    hr_bytes *lines = HR_ARENA_ARRAY(arena, hr_bytes, length);
+    const char **causes = HR_ARENA_ARRAY(arena, const char *, length);
+    g_autoptr(hr_json_encoder) encoder = hr_json_encoder_new(rows->schema);
+    g_auto(hr_buffer) line = {0};
+    for (; it->next_row < before + length; read_refusal(it)) {
+        line.size = 0;
+        hr_json_encode(encoder, &line, &rows->array, it->next_row - before);
+        hr_put_raw(&line, "\n", 1);
+        lines[count] = hr_arena_copy(kept, hr_buffer_bytes(&line));
+        causes[count++] = it->cause;
+    }
+    if (!count)
+        return true;
+    hr_batch *batch = new_flowfiles(it, count, 1);
+    hr_batch_set_content(batch, hr_column_texts(memcpy(HR_ARENA_ARRAY(kept, hr_bytes, count), lines,
+                                                       count * sizeof *lines)));
+    hr_batch_set_attribute(batch, "mime.type",
+                           hr_column_constant(hr_bytes_of(hr_media_type("jsonl"))));
+    hr_session_reject_rows(it->session, batch, causes);
+    it->refused += count;
+    return true;
+}
+
+static bool report(attempt *it, hr_bytes note, hr_error *error)
+{
+    it->noted = (hr_reader){note};
+    read_refusal(it);
+    if (note.size && !visit_batches(it, reject_batch, error))
+        return false;
+    int64_t loaded = (int64_t)(it->lot->count - it->refused);
+    if (loaded)
+        hr_session_transfer(it->session, new_flowfiles(it, 1, loaded), HR_SQL_DELIVERED);
+    hr_context_count(it->self->context, "rows_loaded", loaded);
+    hr_context_count(it->self->context, "rows_refused", (int64_t)it->refused);
+    return true;
+}
+
+hr_result hr_sql_deliver(void *owner, hr_session *session, const hr_lot *lot, hr_error *error)
+{
+    hr_sql_delivery *self = owner;
+    g_autoptr(GString) last_cause = g_string_new(NULL);
+    attempt it = {self, session, lot, .last_cause = last_cause};
+    hr_bytes note;
+    bool delivered = hr_sql_link_up(&self->link, error) && load_once(&it, &note, error) &&
+                     report(&it, note, error);
+    hr_buffer_clear(&it.note);
+    if (!delivered)
+        hr_sql_link_down(&self->link);
+    return delivered ? HR_OK : HR_UNAVAILABLE;
+}

@@ -1,0 +1,22 @@
+/* Loads one of PutDatabaseRecord's lots, whose key is the table's name. */
+#pragma once
+
+#include "processors/sql/link.h"
+#include "processors/staging/stager.h"
+
+enum {
+    HR_SQL_DELIVERED /* the relationship */
+};
+
+typedef struct hr_sql_delivery {
+    hr_context *context;
+    hr_sql_link link;
+    hr_db_conflict conflict;
+    const hr_setting *keys;
+    size_t key_count;
+    bool ignores_extra_columns;
+    const hr_zone *zone;
+} hr_sql_delivery;
+
+/* The stager's `deliver`, for an owner of the type above. */
+hr_result hr_sql_deliver(void *owner, hr_session *session, const hr_lot *lot, hr_error *error);

@@ -1,0 +1,188 @@
+/* PutDatabaseRecord: stages records in lots, each of which delivery.c loads in one transaction. */
+#include "processors/builtin.h"
+#include "processors/records/walk.h"
+#include "processors/sql/delivery.h"
+#include "record/rows.h"
+
+typedef struct putter {
+    hr_record_io io;
+    const hr_expr *table;
+    hr_sql_delivery delivery;
+    hr_stager *stager;
+} putter;
+
+static bool check(const hr_settings *settings, hr_error *error)
+{
+    size_t key_count;
+    hr_setting_items(settings, "keys", &key_count);
+    if (key_count && hr_setting_number(settings, "mode") == HR_DB_INSERT)
+        return hr_fail(error, "keys are for the modes upsert and ignore; set mode");
+    g_auto(hr_record_io) io = {0};
+    return hr_sql_link_check(settings, error) && hr_record_io_init(&io, settings, false, error);
+}
+
+static void stop(void *data)
+{
+    putter *self = data;
+    hr_stager_free(self->stager);
+    hr_sql_link_down(&self->delivery.link);
+    hr_record_io_clear(&self->io);
+    g_free(self);
+}
+
+static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
+{
+    putter *self = g_new0(putter, 1);
+    hr_sql_delivery *delivery = &self->delivery;
+    *delivery = (hr_sql_delivery){context, hr_sql_link_of(settings),
+                                  (hr_db_conflict)hr_setting_number(settings, "mode")};
+    delivery->keys = hr_setting_items(settings, "keys", &delivery->key_count);
+    delivery->ignores_extra_columns =
+        g_str_equal(hr_setting_text(settings, "extra_columns"), "ignore");
+    const char *zone = hr_setting_text(settings, "time_zone");
+    if ((zone && !(delivery->zone = hr_zone_find(zone, error))) ||
+        !hr_record_io_init(&self->io, settings, false, error)) {
+        stop(self);
+        return NULL;
+    }
+    self->table = hr_setting_expr(settings, "table");
+    self->stager = hr_stager_new(
+        context, &(hr_stager_rules){
+                     .every_ms = hr_setting_number(settings, "commit.every"),
+                     .max_bytes = (uint64_t)hr_setting_number(settings, "commit.size"),
+                     .max_count = (uint64_t)hr_setting_number(settings, "commit.count"),
+                     .deliver = hr_sql_deliver,
+                     .owner = delivery,
+                 });
+    return self;
+}
+
+/* Returns each FlowFile's table, or missing for one that it has sent to `failure`. */
+static const hr_bytes *name_tables(const putter *self, hr_session *session, hr_walk *walk,
+                                   const hr_part *part)
+{
+    size_t count = hr_batch_count(part->flowfiles);
+    hr_evaluation result = hr_evaluate(session, self->table, part->flowfiles);
+    hr_bytes *tables = HR_ARENA_ARRAY(part->arena, hr_bytes, count);
+    const char **causes = HR_ARENA_ARRAY(part->arena, const char *, count);
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        tables[i] = hr_column_text(&result.values, i, part->arena);
+        causes[i] = result.errors ? result.errors[i] : NULL;
+        if (!causes[i] &&
+            (!tables[i].size || !g_utf8_validate_len(tables[i].data, tables[i].size, NULL)))
+            causes[i] = "the table's name is empty, or is not text";
+        if (causes[i])
+            tables[i] = (hr_bytes){0};
+        any |= causes[i] != NULL;
+    }
+    if (any)
+        hr_walk_reject(walk, causes);
+    return tables;
+}
+
+static bool stage(const putter *self, hr_session *session, const hr_part *part,
+                  const hr_bytes *tables, hr_error *error)
+{
+    const hr_records *records = &part->records;
+    size_t count = hr_batch_count(part->flowfiles);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && hr_bytes_equal(tables[end], tables[first]);)
+            end++;
+        if (!tables[first].data)
+            continue;
+        hr_array rows = hr_array_slice(records->schema, &records->rows, records->starts[first],
+                                       records->starts[end] - records->starts[first], part->arena);
+        hr_open_lot *lot = hr_stager_open(self->stager, tables[first], hr_bytes_of(""));
+        if (!hr_stager_add(self->stager, session, lot, records->schema, &rows, error))
+            return false;
+    }
+    return true;
+}
+
+static hr_result trigger(void *data, hr_session *session, hr_error *error)
+{
+    putter *self = data;
+    g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
+    for (hr_part part; hr_walk_next(walk, &part);)
+        if (!stage(self, session, &part, name_tables(self, session, walk, &part), error))
+            return HR_UNAVAILABLE;
+    hr_result result = hr_walk_end(walk, error);
+    hr_stager_hold(self->stager, session);
+    return result;
+}
+
+static hr_result recover(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_recover(((putter *)self)->stager, session, error);
+}
+
+static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_checkpoint(((putter *)self)->stager, session, error);
+}
+
+static hr_result carry_out(void *self, hr_session *session, hr_error *error)
+{
+    return hr_stager_carry_out(((putter *)self)->stager, session, error);
+}
+
+static const char *const modes[] = {
+    [HR_DB_INSERT] = "insert", [HR_DB_UPSERT] = "upsert", [HR_DB_IGNORE] = "ignore", NULL};
+
+static const hr_property properties[] = {
+    HR_SQL_LINK_PROPERTIES,
+    {"table", HR_PROPERTY_EXPRESSION, "The table, with its schema if need be. It must exist.",
+     .required = true},
+    {"mode", HR_PROPERTY_CHOICE,
+     "What becomes of a record whose key is taken: with `insert` it is refused, with `upsert` it "
+     "updates that row, and with `ignore` it is left out.",
+     "insert", modes},
+    {"keys", HR_PROPERTY_TEXT_LIST, "The columns of that key, if it is not the primary one."},
+    {"extra_columns", HR_PROPERTY_CHOICE,
+     "Whether a record with a value for which the table has no column fails, or goes in without "
+     "it.",
+     "fail", (const char *const[]){"fail", "ignore", NULL}},
+    {"time_zone", HR_PROPERTY_TEXT,
+     "The zone of timestamps that have none, in records or in the table.", .time_zone = true},
+    {"commit.every", HR_PROPERTY_DURATION, "The longest that a record waits for its transaction.",
+     "1 s", .minimum = 1},
+    {"commit.count", HR_PROPERTY_INTEGER, "The most records in a transaction.", "250000",
+     .minimum = 1, .maximum = HR_MAX_BATCH_ROWS},
+    {"commit.size", HR_PROPERTY_SIZE, "The size at which a transaction takes no more records.",
+     "32 MiB", .minimum = 1},
+    HR_READER_PROPERTIES,
+    {0},
+};
+
+static const hr_relationship relationships[] = {
+    [HR_SQL_DELIVERED] = {"success", HR_RELATIONSHIP_OPTIONAL,
+                          "An empty FlowFile for each transaction, once it is committed."},
+    {"failure", HR_RELATIONSHIP_FAILURE,
+     "Each row that is bad or that the database refuses, as a FlowFile with `error`; and FlowFiles "
+     "that cannot be read at all."},
+    {0},
+};
+
+static const hr_attribute_help attributes[] = {
+    {"sql.table", "The table."},
+    {"record.count", "The number of records that the FlowFile stands for."},
+    {0},
+};
+
+const hr_processor_type hr_put_database_record = {
+    .name = "PutDatabaseRecord",
+    .help = "Loads records into a database's table, exactly once. Fields go to the columns of the "
+            "same name, in any case.",
+    .flags = HR_BLOCKING | HR_KEEPS_RECORDS,
+    .properties = properties,
+    .relationships = relationships,
+    .attributes = attributes,
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .trigger = trigger,
+    .recover = recover,
+    .checkpoint = checkpoint,
+    .carry_out = carry_out,
+};

@@ -1,0 +1,241 @@
+/* A result of one batch stays columns. A longer one is spooled as it comes, and written in its
+ * format only then, since a late batch may need a wider schema. */
+#include "processors/sql/results.h"
+
+#include "base/arena.h"
+#include "processors/records/media.h"
+#include "record/encoder.h"
+#include "record/packed.h"
+#include "record/rows.h"
+#include "record/schema.h"
+
+/* One FlowFile's share of the spool, and later of the output. */
+typedef struct piece {
+    size_t start, end;
+    int64_t count;
+} piece;
+
+typedef struct sheet {
+    hr_content_writer *writer;
+    size_t size;
+    bool failed;
+} sheet;
+
+typedef struct results {
+    hr_session *session;
+    const hr_sql_output *output;
+    const hr_batch *parent;
+    GArray *pieces;
+    sheet spool;
+} results;
+
+bool hr_sql_output_init(hr_sql_output *output, const hr_settings *settings, hr_error *error)
+{
+    size_t most_rows = (size_t)hr_setting_number(settings, "rows_per_flowfile");
+    output->most_rows = most_rows ? most_rows : SIZE_MAX;
+    if (!hr_encoding_init(&output->encoding, settings, error))
+        return false;
+    if (!output->encoding.format)
+        output->encoding.format = "jsonl";
+    return true;
+}
+
+/* A join can give two columns one name. The second `id` becomes `id_2`. */
+static const hr_field *with_distinct_names(const hr_field *schema, hr_arena *arena)
+{
+    hr_field *copy = HR_ARENA_ARRAY(arena, hr_field, 1);
+    *copy = hr_field_copy(schema, arena);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < copy->child_count; i++) {
+        hr_field *field = (hr_field *)&copy->children[i];
+        for (unsigned number = 2; !g_hash_table_add(taken, (char *)field->name); number++)
+            field->name = hr_arena_printf(arena, "%s_%u", schema->children[i].name, number);
+    }
+    return copy;
+}
+
+static hr_read_result read_batch(hr_db *db, hr_arena *arena, hr_db_rows *rows, hr_error *error)
+{
+    hr_read_result result = hr_db_read(db, arena, rows, error);
+    if (result == HR_READ_RECORDS)
+        rows->schema = with_distinct_names(rows->schema, arena);
+    return result;
+}
+
+static piece *piece_at(const results *self, size_t index)
+{
+    return &g_array_index(self->pieces, piece, index);
+}
+
+static hr_batch *make_flowfiles(const results *self)
+{
+    hr_arena *arena = hr_session_arena(self->session);
+    size_t count = self->pieces->len;
+    uint32_t *parents = HR_ARENA_ARRAY(arena, uint32_t, count);
+    int64_t *counts = HR_ARENA_ARRAY(arena, int64_t, count);
+    int64_t *indexes = HR_ARENA_ARRAY(arena, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        parents[i] = 0;
+        counts[i] = piece_at(self, i)->count;
+        indexes[i] = (int64_t)i;
+    }
+    hr_batch *batch = self->parent ? hr_batch_children(self->session, self->parent, parents, count)
+                                   : hr_batch_new(self->session, count);
+    hr_bytes type = hr_bytes_of(hr_media_type(self->output->encoding.format));
+    hr_batch_set_attribute(batch, "record.count", hr_column_integers(counts));
+    hr_batch_set_attribute(batch, "mime.type", hr_column_constant(type));
+    hr_batch_set_attribute(batch, "fragment.index", hr_column_integers(indexes));
+    hr_batch_set_attribute(batch, "fragment.count",
+                           hr_column_constant(hr_integer_text(arena, (int64_t)count)));
+    return batch;
+}
+
+static hr_batch *as_columns(results *self, const hr_db_rows *rows)
+{
+    uint32_t *starts =
+        HR_ARENA_ARRAY(hr_session_arena(self->session), uint32_t, rows->array.length + 2);
+    size_t at = starts[0] = 0;
+    do {
+        size_t count = MIN(rows->array.length - at, self->output->most_rows);
+        g_array_append_vals(self->pieces, &(piece){.count = (int64_t)count}, 1);
+        starts[self->pieces->len] = (uint32_t)(at += count);
+    } while (at < rows->array.length);
+    hr_batch *batch = make_flowfiles(self);
+    hr_batch_set_records(batch,
+                         (hr_records){rows->schema, rows->array, starts, self->output->encoding});
+    return batch;
+}
+
+/* ---- Long results ---- */
+
+static bool write_sheet(void *owner, hr_bytes bytes, hr_error *error)
+{
+    sheet *self = owner;
+    self->size += bytes.size;
+    return !(self->failed = !hr_content_write(self->writer, bytes, error));
+}
+
+static bool read_spool(void *start, void *into, size_t size, uint64_t at, hr_error *error)
+{
+    (void)error;
+    hr_bytes rest = {(const char *)start + at, size};
+    for (hr_bytes some = {0}; hr_content_next(&rest, &some);)
+        into = mempcpy(into, some.data, some.size);
+    return true;
+}
+
+static bool spool(results *self, const hr_db_rows *rows, hr_arena *arena, hr_error *error)
+{
+    g_auto(hr_buffer) frames = {0};
+    for (size_t at = 0, count; at < rows->array.length; at += count) {
+        size_t most_rows = self->output->most_rows, size = self->spool.size + frames.size;
+        if (!self->pieces->len || (size_t)piece_at(self, self->pieces->len - 1)->count == most_rows)
+            g_array_append_vals(self->pieces, &(piece){size}, 1);
+        piece *last = piece_at(self, self->pieces->len - 1);
+        count = MIN(rows->array.length - at, most_rows - (size_t)last->count);
+        hr_array some = hr_array_slice(rows->schema, &rows->array, at, count, arena);
+        hr_packed_append(&frames, rows->schema, &some);
+        last->count += (int64_t)count;
+        last->end = self->spool.size + frames.size;
+    }
+    if (self->pieces->len > HR_MAX_BATCH_ROWS) {
+        hr_fail(error, "the result makes more than %d FlowFiles; raise rows_per_flowfile",
+                HR_MAX_BATCH_ROWS);
+        error->code = HR_DB_BAD_ROW;
+        return false;
+    }
+    return write_sheet(&self->spool, hr_buffer_bytes(&frames), error);
+}
+
+static hr_read_result encode(const results *self, void *reader, sheet *out, hr_error *error)
+{
+    g_autoptr(hr_encoder) encoder =
+        hr_encoder_open(&self->output->encoding, hr_packed_format.schema(reader),
+                        (hr_record_output){write_sheet, out}, error);
+    hr_read_result result = encoder ? HR_READ_RECORDS : HR_READ_FAILED;
+    while (result == HR_READ_RECORDS) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_array rows;
+        result = hr_packed_format.read(reader, arena, &rows, error);
+        if ((result == HR_READ_RECORDS && !hr_encoder_write(encoder, &rows, error)) ||
+            (result == HR_READ_END && !hr_encoder_finish(encoder, error)))
+            result = HR_READ_FAILED;
+    }
+    if (result == HR_READ_FAILED && !out->failed)
+        error->code = HR_DB_BAD_ROW;
+    return result;
+}
+
+/* Moves the piece from the spool to `out`. What was written before a widening is left unused. */
+static bool rewrite(const results *self, hr_bytes spooled, piece *it, sheet *out, hr_error *error)
+{
+    hr_record_input input = {it->end - it->start, read_spool, (char *)spooled.data + it->start};
+    void *reader = hr_packed_format.open_reader(&input, &(hr_read_options){0}, error);
+    hr_read_result result = reader ? HR_READ_WIDENED : HR_READ_FAILED;
+    while (result == HR_READ_WIDENED) {
+        it->start = out->size;
+        result = encode(self, reader, out, error);
+    }
+    it->end = out->size;
+    g_clear_pointer(&reader, hr_packed_format.close_reader);
+    return result == HR_READ_END;
+}
+
+static hr_batch *as_bytes(results *self, hr_error *error)
+{
+    hr_bytes spooled, written;
+    if (!hr_content_end(self->spool.writer, &spooled, error))
+        return NULL;
+    sheet out = {hr_content_begin(self->session)};
+    for (size_t i = 0; i < self->pieces->len; i++)
+        if (!rewrite(self, spooled, piece_at(self, i), &out, error))
+            return NULL;
+    if (!hr_content_end(out.writer, &written, error))
+        return NULL;
+    hr_bytes *contents =
+        HR_ARENA_ARRAY(hr_session_arena(self->session), hr_bytes, self->pieces->len);
+    for (size_t i = 0; i < self->pieces->len; i++) {
+        const piece *it = piece_at(self, i);
+        contents[i] = (hr_bytes){written.data + it->start, it->end - it->start};
+    }
+    hr_batch *batch = make_flowfiles(self);
+    hr_batch_set_content(batch, hr_column_texts(contents));
+    return batch;
+}
+
+hr_batch *hr_sql_results(hr_session *session, hr_db *db, const hr_field *schema,
+                         const hr_sql_output *output, const hr_batch *parent, uint64_t *count,
+                         hr_error *error)
+{
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(piece));
+    results self = {session, output, parent, pieces};
+    g_autoptr(hr_arena) first_arena = hr_arena_new(NULL);
+    hr_db_rows first;
+    hr_read_result result = read_batch(db, first_arena, &first, error);
+    if (result == HR_READ_END) {
+        first.schema = with_distinct_names(schema, first_arena);
+        g_autoptr(hr_builder) none = hr_builder_new(first.schema);
+        first.array = hr_builder_finish(none, first_arena);
+    }
+    *count = result == HR_READ_RECORDS ? first.array.length : 0;
+    while (result == HR_READ_RECORDS) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_db_rows rows;
+        if ((result = read_batch(db, arena, &rows, error)) != HR_READ_RECORDS)
+            break;
+        if (!self.spool.writer) {
+            self.spool.writer = hr_content_begin(session);
+            if (!spool(&self, &first, arena, error))
+                return NULL;
+        }
+        if (!spool(&self, &rows, arena, error))
+            return NULL;
+        *count += rows.array.length;
+    }
+    if (result == HR_READ_FAILED)
+        return NULL;
+    if (self.spool.writer)
+        return as_bytes(&self, error);
+    hr_arena_keep(hr_session_arena(session), first_arena);
+    return as_columns(&self, &first);
+}

@@ -1,0 +1,29 @@
+/* The rows of a query as FlowFiles, in bounded memory. */
+#pragma once
+
+#include "clients/sql/client.h"
+#include "processors/records/walk.h"
+
+/* clang-format off */
+#define HR_SQL_RESULT_PROPERTIES                                                                   \
+    {"rows_per_flowfile", HR_PROPERTY_INTEGER, "The most rows in a FlowFile; 0 for no limit.", "0"}, \
+    HR_WRITER_PROPERTIES
+
+#define HR_SQL_RESULT_ATTRIBUTES                                                                   \
+    HR_RECORD_ATTRIBUTES,                                                                          \
+    {"fragment.index", "The FlowFile's place among those of one result, from 0."},                 \
+    {"fragment.count", "How many those are."}
+/* clang-format on */
+
+typedef struct hr_sql_output {
+    hr_encoding encoding;
+    size_t most_rows;
+} hr_sql_output;
+
+bool hr_sql_output_init(hr_sql_output *output, const hr_settings *settings, hr_error *error);
+
+/* Reads the rest of the statement's rows into at least one FlowFile, which the caller sends on.
+ * They are children of `parent`, unless that is NULL. `count` gets the number of rows. */
+hr_batch *hr_sql_results(hr_session *session, hr_db *db, const hr_field *schema,
+                         const hr_sql_output *output, const hr_batch *parent, uint64_t *count,
+                         hr_error *error);
