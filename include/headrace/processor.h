@@ -117,7 +117,8 @@ hr_batch *hr_batch_children(hr_session *session, const hr_batch *batch, const ui
 size_t hr_batch_count(const hr_batch *batch);
 /* NULL if the content is bytes, as an input's always is without HR_KEEPS_RECORDS. */
 const hr_records *hr_batch_records(const hr_batch *batch);
-/* The same FlowFiles with their records written out; NULL if the format cannot hold a value. */
+/* The same FlowFiles with their records written out. NULL if the format cannot hold a value or,
+ * if the error has a code, the disk fails. */
 const hr_batch *hr_batch_as_bytes(hr_session *session, const hr_batch *batch, hr_error *error);
 /* Of a batch that holds no records. Constant or text, and never missing. */
 hr_column hr_batch_content(const hr_batch *batch);

@@ -66,6 +66,10 @@ typedef struct hr_records {
     hr_array rows;
     const uint32_t *starts; /* FlowFile i has the rows from starts[i] to starts[i + 1], from 0 */
     hr_encoding encoding;
+    /* In place of the first three, for more than memory should hold: content in Headrace's packed
+     * format, all of one schema, which each FlowFile of the batch has. */
+    hr_bytes packed;
+    uint64_t packed_rows;
 } hr_records;
 
 static inline bool hr_bit(const uint8_t *bits, size_t index)

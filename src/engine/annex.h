@@ -3,7 +3,7 @@
  * passes through, and the file system counts who still needs it. */
 #pragma once
 
-#include "engine/blob.h"
+#include "base/blob.h"
 #include "engine/inventory.h"
 
 typedef struct hr_annex hr_annex;

@@ -96,7 +96,9 @@ hr_batch *hr_batch_derive(hr_arena *arena, const hr_batch *batch, const uint32_t
     derived->count = count;
     derived->birth_rows = gather_rows(arena, derived->birth_rows, rows, count);
     derived->input_rows = gather_rows(arena, derived->input_rows, rows, count);
-    if (batch->records.schema)
+    if (batch->records.packed.data)
+        hr_batch_set_records(derived, batch->records);
+    else if (batch->records.schema)
         hr_batch_set_records(derived, gather_records(arena, batch->records, rows, count));
     else
         hr_batch_set_content(derived, gather(arena, batch->content, rows, count));
@@ -126,18 +128,18 @@ size_t hr_batch_count(const hr_batch *batch)
 
 const hr_records *hr_batch_records(const hr_batch *batch)
 {
-    return batch->records.schema ? &batch->records : NULL;
+    return batch->records.encoding.format ? &batch->records : NULL;
 }
 
 hr_column hr_batch_content(const hr_batch *batch)
 {
-    g_assert(!batch->records.schema);
+    g_assert(!hr_batch_records(batch));
     return batch->content;
 }
 
 hr_column hr_batch_encode(const hr_batch *batch, hr_arena *arena, hr_error *error)
 {
-    if (!batch->records.schema)
+    if (!hr_batch_records(batch))
         return batch->content;
     const hr_bytes *texts = hr_encode_each(&batch->records, batch->count, arena, error);
     return texts ? hr_column_texts(texts) : (hr_column){0};
@@ -182,9 +184,12 @@ void hr_batch_set_content(hr_batch *batch, hr_column content)
 
 void hr_batch_set_records(hr_batch *batch, hr_records records)
 {
-    g_assert(records.starts[0] == 0 && records.starts[batch->count] == records.rows.length);
-    batch->content = hr_column_constant(hr_bytes_of(""));
+    hr_batch_set_content(
+        batch, hr_column_constant(records.packed.data ? records.packed : hr_bytes_of("")));
     batch->records = records;
+    if (records.packed.data)
+        return;
+    g_assert(records.starts[0] == 0 && records.starts[batch->count] == records.rows.length);
     batch->bytes = hr_array_size(records.schema, &records.rows);
 }
 
@@ -243,8 +248,20 @@ static hr_column uuids(const hr_batch *batch, hr_arena *arena)
     return hr_column_texts(texts);
 }
 
+static bool measure(void *size, hr_bytes bytes, G_GNUC_UNUSED hr_error *error)
+{
+    *(int64_t *)size += (int64_t)bytes.size;
+    return true;
+}
+
 static hr_column content_sizes(const hr_batch *batch, hr_arena *arena)
 {
+    if (batch->records.packed.data) {
+        int64_t size = 0;
+        bool written =
+            hr_encode_packed(&batch->records, (hr_record_output){measure, &size}, &(hr_error){0});
+        return hr_column_constant(hr_integer_text(arena, written ? size : HR_NO_INTEGER));
+    }
     g_autoptr(hr_arena) scratch = hr_arena_new(NULL);
     hr_column content = hr_batch_encode(batch, scratch, &(hr_error){0});
     int64_t *sizes = HR_ARENA_ARRAY(arena, int64_t, batch->count);

@@ -15,7 +15,7 @@ struct hr_batch {
     hr_arena *arena;
     size_t count;
     hr_column content;
-    hr_records records; /* in its place, if they have a schema */
+    hr_records records; /* in its place, if they have an encoding; `packed` is the content too */
     uint64_t bytes;     /* of either */
     hr_attribute *attributes;
     size_t attribute_count, attribute_capacity;

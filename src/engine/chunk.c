@@ -1,8 +1,15 @@
 #include "engine/chunk.h"
 
-#include "engine/blob.h"
+#include "base/blob.h"
 #include "record/encoder.h"
 #include "record/packed.h"
+
+/* What the content is. */
+enum {
+    BYTES,
+    COLUMNS,
+    PACKED
+};
 
 /* A text row starts with one of these, or with its size plus FIRST_SIZE. */
 enum {
@@ -54,10 +61,6 @@ static void put_column(hr_buffer *out, hr_column column, size_t count)
 
 static void put_records(hr_buffer *out, const hr_records *records, size_t count)
 {
-    hr_put_bytes(out, hr_bytes_of(records->encoding.format));
-    hr_put_bytes(out, hr_bytes_of(records->encoding.compression));
-    hr_put_bytes(out, hr_bytes_of(records->encoding.delimiter));
-    hr_put_bytes(out, hr_bytes_of(records->encoding.formulas));
     for (size_t i = 0; i < count; i++)
         hr_put_varint(out, records->starts[i + 1] - records->starts[i]);
     hr_pack_field(out, records->schema);
@@ -95,9 +98,14 @@ void hr_chunk_encode(hr_buffer *out, const hr_batch *batch, GArray *large)
     hr_put_varint(out, batch->birth_rows != NULL);
     for (size_t i = 0; batch->birth_rows && i < batch->count; i++)
         put_difference(out, batch->birth_rows[i], i ? batch->birth_rows[i - 1] : 0);
-    hr_put_varint(out, batch->records.schema != NULL);
-    if (batch->records.schema)
-        put_records(out, &batch->records, batch->count);
+    const hr_records *records = hr_batch_records(batch);
+    hr_put_varint(out, !records ? BYTES : records->packed.data ? PACKED : COLUMNS);
+    if (records)
+        hr_pack_encoding(out, &records->encoding);
+    if (records && records->packed.data)
+        hr_put_varint(out, records->packed_rows);
+    if (records && !records->packed.data)
+        put_records(out, records, batch->count);
     else
         put_content(out, batch, large);
     hr_put_varint(out, batch->attribute_count);
@@ -134,23 +142,18 @@ static hr_column get_column(hr_reader *in, hr_arena *arena, size_t count)
     return hr_column_integers(integers);
 }
 
-static void get_records(hr_reader *in, hr_batch *batch)
+static void get_records(hr_reader *in, hr_batch *batch, hr_encoding encoding)
 {
     hr_arena *arena = batch->arena;
     uint32_t *starts = HR_ARENA_ARRAY(arena, uint32_t, batch->count + 1);
     hr_field *schema = HR_ARENA_ARRAY(arena, hr_field, 1);
-    hr_records records = {schema, .starts = starts};
-    records.encoding.format = hr_arena_copy(arena, hr_get_bytes(in)).data;
-    records.encoding.compression = hr_arena_copy(arena, hr_get_bytes(in)).data;
-    records.encoding.delimiter = hr_arena_copy(arena, hr_get_bytes(in)).data;
-    records.encoding.formulas = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    hr_records records = {schema, .starts = starts, .encoding = encoding};
     starts[0] = 0;
     for (size_t i = 0; i < batch->count; i++)
         starts[i + 1] = starts[i] + (uint32_t)hr_get_varint(in);
     *schema = hr_unpack_field(in, arena);
     records.rows = hr_unpack_array(in, schema, arena);
-    in->failed |= starts[batch->count] != records.rows.length ||
-                  !hr_record_format_named(records.encoding.format);
+    in->failed |= starts[batch->count] != records.rows.length;
     if (!in->failed)
         hr_batch_set_records(batch, records);
 }
@@ -183,10 +186,19 @@ hr_batch *hr_chunk_decode(hr_arena *arena, hr_bytes chunk, const GArray *large)
             rows[i] = (uint32_t)get_difference(&in, i ? rows[i - 1] : 0);
         batch->birth_rows = rows;
     }
-    if (hr_get_varint(&in))
-        get_records(&in, batch);
+    uint64_t kind = hr_get_varint(&in);
+    hr_records records = {.encoding =
+                              kind == BYTES ? (hr_encoding){0} : hr_unpack_encoding(&in, arena)};
+    in.failed |= kind != BYTES && !hr_record_format_named(records.encoding.format);
+    records.packed_rows = kind == PACKED ? hr_get_varint(&in) : 0;
+    if (kind == COLUMNS)
+        get_records(&in, batch, records.encoding);
     else
         get_content(&in, batch, large);
+    if (kind == PACKED && !in.failed) {
+        records.packed = batch->content.constant;
+        hr_batch_set_records(batch, records);
+    }
     for (uint64_t left = hr_get_varint(&in); left > 0 && !in.failed; left--) {
         const char *name = hr_arena_copy(arena, hr_get_bytes(&in)).data;
         if (!name)

@@ -1,6 +1,6 @@
 /* Content that a session writes a piece at a time. It stays in memory while it is small and the
  * session has made little. Its files are temporary: a commit gives a large one a lasting name. */
-#include "engine/blob.h"
+#include "base/blob.h"
 #include "engine/session.h"
 
 #include <inttypes.h>

@@ -128,18 +128,16 @@ static hr_result call_hook(hr_session *session, hr_error *error)
         hr_session_split_input(session, SPLIT_PARTS);
         return HR_OK;
     }
-    if (session->input && session->input->records.schema && !(type->flags & HR_KEEPS_RECORDS) &&
+    if (session->input && hr_batch_records(session->input) && !(type->flags & HR_KEEPS_RECORDS) &&
         !write_out_records(session, error))
-        return HR_FAILED;
+        return error->code ? HR_UNAVAILABLE : HR_FAILED;
     hr_result (*const hooks[])(void *, hr_session *, hr_error *) = {
         [HR_HOOK_TRIGGER] = type->trigger,
         [HR_HOOK_RECOVER] = type->recover,
         [HR_HOOK_CHECKPOINT] = type->checkpoint,
         [HR_HOOK_CARRY_OUT] = type->carry_out,
     };
-    hr_cancel_when(must_return, session);
     hr_result result = hooks[session->hook](session->node->self, session, error);
-    hr_cancel_when(NULL, NULL);
     if (result != HR_OK)
         return result;
     if (session->cursor)
@@ -158,8 +156,10 @@ void hr_session_run(hr_session *session)
     if (session->entry && !session->input)
         session->result = load_input(session, &error);
     /* With an entry and no input, the chunk was damaged, and the session just ends it. */
+    hr_cancel_when(must_return, session);
     if (session->result == HR_OK && (session->input || !session->entry))
         session->result = call_hook(session, &error);
+    hr_cancel_when(NULL, NULL);
 
     if (session->result != HR_OK) {
         session->error = g_memdup2(&error, sizeof error);

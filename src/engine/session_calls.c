@@ -1,8 +1,11 @@
 /* The calls by which a processor reads its session and makes batches, state and requests. */
 #include "engine/session.h"
 
+#include "base/cancel.h"
 #include "expr/expr.h"
+#include "record/encoder.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 const hr_batch *hr_session_input(const hr_session *session)
@@ -56,13 +59,25 @@ hr_batch *hr_batch_children(hr_session *session, const hr_batch *batch, const ui
     return children;
 }
 
+static bool write_content(void *writer, hr_bytes bytes, hr_error *error)
+{
+    return hr_cancelled() ? hr_fail_errno(error, ECANCELED, "writing out records")
+                          : hr_content_write(writer, bytes, error);
+}
+
 const hr_batch *hr_batch_as_bytes(hr_session *session, const hr_batch *batch, hr_error *error)
 {
-    if (!batch->records.schema)
+    if (!hr_batch_records(batch))
         return batch;
-    hr_column content = hr_batch_encode(batch, session->arena, error);
-    if (content.kind != HR_COLUMN_TEXT)
+    hr_column content = {0};
+    if (batch->records.packed.data) {
+        hr_content_writer *writer = hr_content_begin(session);
+        if (!hr_encode_packed(&batch->records, (hr_record_output){write_content, writer}, error) ||
+            !hr_content_end(writer, &content.constant, error))
+            return NULL;
+    } else if ((content = hr_batch_encode(batch, session->arena, error)).kind != HR_COLUMN_TEXT) {
         return NULL;
+    }
     hr_batch *written = hr_batch_edit(session, batch);
     hr_batch_set_content(written, content);
     return written;

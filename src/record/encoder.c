@@ -2,9 +2,12 @@
 
 #include "base/arena.h"
 #include "record/json/json.h"
+#include "record/packed.h"
 #include "record/rows.h"
 #include "record/schema.h"
 #include "record/times_as_text.h"
+
+#include <headrace/processor.h>
 
 const hr_record_format *hr_record_format_named(const char *name)
 {
@@ -67,6 +70,39 @@ void hr_encoder_free(hr_encoder *encoder)
     hr_arena_unref(encoder->arena);
 }
 
+static bool read_content(void *owner, void *into, size_t size, uint64_t at,
+                         G_GNUC_UNUSED hr_error *error)
+{
+    hr_bytes rest = {((const hr_bytes *)owner)->data + at, size};
+    for (hr_bytes piece = {0}; hr_content_next(&rest, &piece);)
+        into = mempcpy(into, piece.data, piece.size);
+    return true;
+}
+
+hr_record_input hr_content_input(const hr_bytes *content)
+{
+    return (hr_record_input){content->size, read_content, (void *)content};
+}
+
+bool hr_encode_packed(const hr_records *records, hr_record_output output, hr_error *error)
+{
+    const hr_record_input input = hr_content_input(&records->packed);
+    void *reader = hr_packed_format.open_reader(&input, NULL, error);
+    g_autoptr(hr_encoder) encoder =
+        reader ? hr_encoder_open(&records->encoding, hr_packed_format.schema(reader), output, error)
+               : NULL;
+    hr_read_result result = encoder ? HR_READ_RECORDS : HR_READ_FAILED;
+    while (result == HR_READ_RECORDS) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_array rows;
+        result = hr_packed_format.read(reader, arena, &rows, error);
+        if (result == HR_READ_RECORDS && !hr_encoder_write(encoder, &rows, error))
+            result = HR_READ_FAILED;
+    }
+    g_clear_pointer(&reader, hr_packed_format.close_reader);
+    return result == HR_READ_END && hr_encoder_finish(encoder, error);
+}
+
 static bool append(void *buffer, hr_bytes bytes, G_GNUC_UNUSED hr_error *error)
 {
     hr_put_raw(buffer, bytes.data, bytes.size);
@@ -90,6 +126,14 @@ const hr_bytes *hr_encode_each(const hr_records *records, size_t count, hr_arena
     hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, count);
     g_auto(hr_buffer) out = {0};
     hr_buffer_reserve(&out, 1);
+    if (records->packed.data) {
+        if (!hr_encode_packed(records, (hr_record_output){append, &out}, error))
+            return NULL;
+        for (size_t i = 0; i < count; i++)
+            texts[i] = hr_buffer_bytes(&out);
+        hr_arena_adopt(arena, g_steal_pointer(&out.data), out.capacity);
+        return texts;
+    }
     /* Lines stand alone, so one writer serves all the FlowFiles. */
     bool by_line = g_str_equal(records->encoding.format, hr_jsonl_format.name);
     if (by_line && !encode(records, 0, starts[count], &out, error))

@@ -19,6 +19,11 @@ void hr_encoder_free(hr_encoder *encoder);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_encoder, hr_encoder_free)
 
+/* Content as the input of a reader. `content` outlives it. */
+hr_record_input hr_content_input(const hr_bytes *content);
+
+/* Writes out records that are `packed`. */
+bool hr_encode_packed(const hr_records *records, hr_record_output output, hr_error *error);
 /* The bytes of each of `count` FlowFiles, in `arena`; NULL with `error` set. */
 const hr_bytes *hr_encode_each(const hr_records *records, size_t count, hr_arena *arena,
                                hr_error *error);

@@ -9,6 +9,24 @@ enum {
     UTC = 2
 };
 
+void hr_pack_encoding(hr_buffer *out, const hr_encoding *encoding)
+{
+    hr_put_bytes(out, hr_bytes_of(encoding->format));
+    hr_put_bytes(out, hr_bytes_of(encoding->compression));
+    hr_put_bytes(out, hr_bytes_of(encoding->delimiter));
+    hr_put_bytes(out, hr_bytes_of(encoding->formulas));
+}
+
+hr_encoding hr_unpack_encoding(hr_reader *in, hr_arena *arena)
+{
+    hr_encoding encoding;
+    encoding.format = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    encoding.compression = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    encoding.delimiter = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    encoding.formulas = hr_arena_copy(arena, hr_get_bytes(in)).data;
+    return encoding;
+}
+
 void hr_pack_field(hr_buffer *out, const hr_field *field)
 {
     hr_put_bytes(out, hr_bytes_of(field->name));

@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "record/format.h"
 
+void hr_pack_encoding(hr_buffer *out, const hr_encoding *encoding);
+hr_encoding hr_unpack_encoding(hr_reader *in, hr_arena *arena);
+
 void hr_pack_field(hr_buffer *out, const hr_field *field);
 void hr_pack_array(hr_buffer *out, const hr_field *field, const hr_array *array);
 /* Both set `failed` if the bytes are cut short. Values are not checked, so the caller must have

@@ -1,5 +1,5 @@
 /* Whole loads across power cuts and disk errors: lots of records, files, and large content. */
-#include "engine/blob.h"
+#include "base/blob.h"
 #include "processors/records/walk.h"
 #include "processors/staging/stager.h"
 #include "record/packed.h"

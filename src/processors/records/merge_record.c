@@ -5,14 +5,13 @@
 #include "processors/records/media.h"
 #include "processors/records/pieces.h"
 #include "processors/staging/stager.h"
-#include "record/encoder.h"
 #include "record/packed.h"
 #include "record/rows.h"
 #include "record/schema.h"
 
 enum {
     SUCCESS,
-    SMALL_BYTES = 16 << 20, /* a lot up to this size goes on as columns */
+    SMALL_BYTES = 16 << 20, /* a lot up to this size goes on in memory */
 };
 
 typedef struct merger {
@@ -30,10 +29,7 @@ typedef struct merger {
 static void put_label(hr_buffer *out, const merger *self, const hr_encoding *encoding,
                       const hr_column *values, size_t flowfile, hr_arena *scratch)
 {
-    hr_put_bytes(out, hr_bytes_of(encoding->format));
-    hr_put_bytes(out, hr_bytes_of(encoding->compression));
-    hr_put_bytes(out, hr_bytes_of(encoding->delimiter));
-    hr_put_bytes(out, hr_bytes_of(encoding->formulas));
+    hr_pack_encoding(out, encoding);
     for (size_t i = 0; i < self->by_count; i++) {
         hr_put_bytes(out, hr_bytes_of(self->by[i].text));
         hr_put_bytes(out, hr_column_text(&values[i], flowfile, scratch));
@@ -94,42 +90,31 @@ typedef struct merged {
     hr_batch *flowfile;
     hr_encoding encoding;
     void *reader;
-    hr_content_writer *content;
-    bool unwritable; /* the fault is the format's, not the disk's */
 } merged;
 
-static bool write_content(void *owner, hr_bytes bytes, hr_error *error)
-{
-    merged *self = owner;
-    return self->unwritable = hr_content_write(self->content, bytes, error);
-}
-
 /* This and the next return HR_READ_END once they have set the content. */
-static hr_read_result read_as_bytes(merged *self, hr_error *error)
+static hr_read_result read_as_packed(merged *self, hr_error *error)
 {
-    self->content = hr_content_begin(self->session);
-    self->unwritable = true;
-    g_autoptr(hr_encoder) encoder =
-        hr_encoder_open(&self->encoding, hr_packed_format.schema(self->reader),
-                        (hr_record_output){write_content, self}, error);
-    hr_read_result result = encoder ? HR_READ_RECORDS : HR_READ_FAILED;
-    while (result == HR_READ_RECORDS) {
+    hr_content_writer *content = hr_content_begin(self->session);
+    hr_records records = {.encoding = self->encoding};
+    g_auto(hr_buffer) frame = {0};
+    for (;;) {
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_array rows;
-        result = hr_packed_format.read(self->reader, arena, &rows, error);
-        self->unwritable = result != HR_READ_FAILED;
-        if (result == HR_READ_RECORDS && !hr_encoder_write(encoder, &rows, error))
+        hr_read_result result = hr_packed_format.read(self->reader, arena, &rows, error);
+        if (result == HR_READ_END)
+            break;
+        if (result != HR_READ_RECORDS)
+            return result;
+        frame.size = 0;
+        hr_packed_append(&frame, hr_packed_format.schema(self->reader), &rows);
+        records.packed_rows += rows.length;
+        if (!hr_content_write(content, hr_buffer_bytes(&frame), error))
             return HR_READ_FAILED;
     }
-    if (result != HR_READ_END)
-        return result;
-    if (!hr_encoder_finish(encoder, error))
+    if (!hr_content_end(content, &records.packed, error))
         return HR_READ_FAILED;
-    self->unwritable = false;
-    hr_bytes content;
-    if (!hr_content_end(self->content, &content, error))
-        return HR_READ_FAILED;
-    hr_batch_set_content(self->flowfile, hr_column_constant(content));
+    hr_batch_set_records(self->flowfile, records);
     return HR_READ_END;
 }
 
@@ -163,7 +148,7 @@ static bool fill(merged *self, const hr_lot *lot, hr_error *error)
     self->reader = hr_packed_format.open_reader(&lot->content, &options, error);
     hr_read_result result = self->reader ? HR_READ_WIDENED : HR_READ_FAILED;
     while (result == HR_READ_WIDENED)
-        result = (lot->content.size <= SMALL_BYTES ? read_as_records : read_as_bytes)(self, error);
+        result = (lot->content.size <= SMALL_BYTES ? read_as_records : read_as_packed)(self, error);
     g_clear_pointer(&self->reader, hr_packed_format.close_reader);
     hr_batch_set_attribute(self->flowfile, "mime.type",
                            hr_column_constant(hr_bytes_of(hr_media_type(self->encoding.format))));
@@ -175,11 +160,7 @@ static hr_result deliver(G_GNUC_UNUSED void *owner, hr_session *session, const h
 {
     hr_arena *arena = hr_session_arena(session);
     hr_reader label = {lot->label};
-    merged self = {session, hr_batch_new(session, 1)};
-    self.encoding.format = hr_arena_copy(arena, hr_get_bytes(&label)).data;
-    self.encoding.compression = hr_arena_copy(arena, hr_get_bytes(&label)).data;
-    self.encoding.delimiter = hr_arena_copy(arena, hr_get_bytes(&label)).data;
-    self.encoding.formulas = hr_arena_copy(arena, hr_get_bytes(&label)).data;
+    merged self = {session, hr_batch_new(session, 1), hr_unpack_encoding(&label, arena)};
     while (label.rest.size) {
         const char *name = hr_arena_copy(arena, hr_get_bytes(&label)).data;
         hr_batch_set_attribute(self.flowfile, name,
@@ -187,16 +168,9 @@ static hr_result deliver(G_GNUC_UNUSED void *owner, hr_session *session, const h
     }
     hr_batch_set_attribute(self.flowfile, "record.count",
                            hr_column_constant(hr_integer_text(arena, (int64_t)lot->count)));
-    if (fill(&self, lot, error)) {
-        hr_session_transfer(session, self.flowfile, SUCCESS);
-        return HR_OK;
-    }
-    /* JSON lines hold anything. */
-    const char *cause = hr_arena_printf(arena, "%s", error->message);
-    self.encoding = (hr_encoding){"jsonl"};
-    if (!self.unwritable || !fill(&self, lot, error))
+    if (!fill(&self, lot, error))
         return HR_UNAVAILABLE;
-    hr_session_reject(session, self.flowfile, cause);
+    hr_session_transfer(session, self.flowfile, SUCCESS);
     return HR_OK;
 }
 

@@ -127,6 +127,8 @@ static void set_rows(hr_walk *walk, const hr_reading *reading, hr_array rows,
     const hr_record_format *format = reading->format;
     hr_encoding own = {format->open_writer ? format->name : "jsonl",
                        .delimiter = walk->io->options.delimiter};
+    if (hr_batch_records(walk->input))
+        own = hr_batch_records(walk->input)->encoding;
     walk->part.records = (hr_records){reading->schema, rows, starts, encoding_for(walk, own)};
 }
 
@@ -282,6 +284,8 @@ static bool read_lines(hr_walk *walk)
 
 static hr_reading *read_flowfile(const hr_walk *walk, size_t flowfile, hr_error *error)
 {
+    if (hr_batch_records(walk->input))
+        return hr_reading_of_packed(hr_batch_records(walk->input), error);
     const hr_record_format *format = format_of(walk, flowfile);
     hr_bytes content = value_of(walk, &walk->content, flowfile);
     if (!format) {
@@ -381,9 +385,10 @@ static bool try_for_part(hr_walk *walk)
         return read_more(walk);
     if (!find_given_schema(walk))
         return false;
-    if (hr_batch_records(walk->input))
+    const hr_records *records = hr_batch_records(walk->input);
+    if (records && !records->packed.data)
         return take_records(walk);
-    if (read_lines(walk))
+    if (!records && read_lines(walk))
         return true;
     hr_error error;
     if (!walk->ahead && !(walk->ahead = read_flowfile(walk, walk->next, &error))) {

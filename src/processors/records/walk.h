@@ -10,7 +10,7 @@
  * The processor has the flag HR_KEEPS_RECORDS. */
 #pragma once
 
-#include "record/format.h"
+#include "record/encoder.h"
 
 #include <headrace/processor.h>
 
@@ -108,7 +108,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_walk, hr_walk_free)
  * into one FlowFile, with the attributes of the first, and goes out after the last part. */
 void hr_walk_emit(hr_walk *walk, const hr_batch *flowfiles, hr_records records, size_t relationship,
                   const char *key);
-/* Says that nothing more will be joined under that key, which frees its writer. */
+/* Says that nothing more will be joined under that key, which frees its buffer. */
 void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key);
 /* Sends each row of the latest part that has an entry in `causes`, which may be NULL, to `failure`
  * as a line of JSON. Returns `changed`, which has a row for each of the part's, without them. */
@@ -116,9 +116,6 @@ hr_records hr_walk_reject_rows(hr_walk *walk, hr_records changed, const char *co
 /* Sends the latest part's FlowFiles that have an entry in `causes` to `failure` as they came. If it
  * is partial, the rest of it is skipped and what was emitted for it is dropped. */
 void hr_walk_reject(hr_walk *walk, const char *const *causes);
-
-/* Content as the input of a reader. `content` outlives it. */
-hr_record_input hr_content_input(const hr_bytes *content);
 
 /* For each row, the FlowFile that it is in. */
 const uint32_t *hr_records_owners(const hr_records *records, size_t flowfiles, hr_arena *arena);

@@ -3,6 +3,7 @@
 
 #include "processors/records/media.h"
 #include "record/encoder.h"
+#include "record/packed.h"
 #include "record/rows.h"
 
 #include <inttypes.h>
@@ -136,38 +137,13 @@ static void describe(hr_batch *batch, const char *format, hr_column counts)
                            hr_column_constant(hr_bytes_of(hr_media_type(format))));
 }
 
-/* A FlowFile that is being written from the parts of a large one. */
+/* A FlowFile that is being put together from the parts of a large one. */
 typedef struct join {
-    hr_walk *walk;
     hr_batch *flowfile;
     size_t relationship;
-    const char *format;
-    hr_content_writer *content;
-    hr_encoder *encoder; /* NULL once it is complete */
-    int64_t count;
+    hr_records records;
+    hr_content_writer *content; /* NULL once it is complete */
 } join;
-
-static bool write_content(void *owner, hr_bytes bytes, hr_error *error)
-{
-    const join *self = owner;
-    if (hr_content_write(self->content, bytes, error))
-        return true;
-    self->walk->result = HR_UNAVAILABLE;
-    return false;
-}
-
-static void fail_join(hr_walk *walk, const hr_error *error)
-{
-    walk->error = *error;
-    if (walk->result == HR_OK)
-        hr_walk_fail_flowfile(walk, *walk->members, error->message);
-}
-
-static void free_join(void *pointer)
-{
-    hr_encoder_free(((join *)pointer)->encoder);
-    g_free(pointer);
-}
 
 static char *key_of(size_t relationship, const char *key)
 {
@@ -189,32 +165,37 @@ static hr_batch *lasting_child(hr_session *session, const hr_batch *flowfiles, u
     return child;
 }
 
-static void add_to_join(hr_walk *walk, const hr_batch *flowfiles, uint32_t row,
-                        const hr_records *records, size_t relationship, const char *key)
+static join *join_for(hr_walk *walk, const hr_batch *flowfiles, uint32_t row, hr_encoding encoding,
+                      size_t relationship, const char *key)
 {
     if (!walk->joins) {
-        walk->joins = g_ptr_array_new_with_free_func(free_join);
+        walk->joins = g_ptr_array_new_with_free_func(g_free);
         walk->joins_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
-    hr_error error;
     g_autofree char *whole_key = key_of(relationship, key);
     join *self = g_hash_table_lookup(walk->joins_by_key, whole_key);
-    if (!self) {
-        self = g_new(join, 1);
-        *self = (join){walk, lasting_child(walk->session, flowfiles, row), relationship,
-                       records->encoding.format, hr_content_begin(walk->session)};
-        self->encoder = hr_encoder_open(&records->encoding, records->schema,
-                                        (hr_record_output){write_content, self}, &error);
-        g_ptr_array_add(walk->joins, self);
-        if (self->encoder)
-            g_hash_table_insert(walk->joins_by_key, g_steal_pointer(&whole_key), self);
-    }
-    const uint32_t *starts = records->starts + row;
+    if (self)
+        return self;
+    self = g_new(join, 1);
+    *self = (join){lasting_child(walk->session, flowfiles, row),
+                   relationship,
+                   {.encoding = encoding},
+                   hr_content_begin(walk->session)};
+    g_ptr_array_add(walk->joins, self);
+    g_hash_table_insert(walk->joins_by_key, g_steal_pointer(&whole_key), self);
+    return self;
+}
+
+static void add_to_join(hr_walk *walk, join *self, const hr_records *records, uint32_t flowfile)
+{
+    const uint32_t *starts = records->starts + flowfile;
     hr_array rows = hr_array_slice(records->schema, &records->rows, starts[0],
                                    starts[1] - starts[0], walk->part.arena);
-    self->count += (int64_t)rows.length;
-    if (!self->encoder || !hr_encoder_write(self->encoder, &rows, &error))
-        fail_join(walk, &error);
+    self->records.packed_rows += rows.length;
+    walk->frame.size = 0;
+    hr_packed_append(&walk->frame, records->schema, &rows);
+    if (!hr_content_write(self->content, hr_buffer_bytes(&walk->frame), &walk->error))
+        walk->result = HR_UNAVAILABLE;
 }
 
 static bool has_failed(const hr_walk *walk)
@@ -222,23 +203,19 @@ static bool has_failed(const hr_walk *walk)
     return walk->result != HR_OK || (walk->causes && walk->causes[*walk->members]);
 }
 
-static void complete(join *self)
+static void complete(hr_walk *walk, join *self)
 {
-    g_autoptr(hr_encoder) encoder = g_steal_pointer(&self->encoder);
-    if (!encoder || has_failed(self->walk))
+    hr_content_writer *content = g_steal_pointer(&self->content);
+    if (!content || has_failed(walk))
         return;
-    hr_error error;
-    hr_bytes content;
-    if (!hr_encoder_finish(encoder, &error)) {
-        fail_join(self->walk, &error);
-    } else if (!hr_content_end(self->content, &content, &self->walk->error)) {
-        self->walk->result = HR_UNAVAILABLE;
-    } else {
-        hr_arena *arena = hr_session_arena(self->walk->session);
-        hr_batch_set_content(self->flowfile, hr_column_constant(content));
-        describe(self->flowfile, self->format,
-                 hr_column_constant(hr_integer_text(arena, self->count)));
+    if (!hr_content_end(content, &self->records.packed, &walk->error)) {
+        walk->result = HR_UNAVAILABLE;
+        return;
     }
+    hr_batch_set_records(self->flowfile, self->records);
+    hr_bytes count =
+        hr_integer_text(hr_session_arena(walk->session), (int64_t)self->records.packed_rows);
+    describe(self->flowfile, self->records.encoding.format, hr_column_constant(count));
 }
 
 void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key)
@@ -247,7 +224,7 @@ void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key)
     join *self = walk->joins ? g_hash_table_lookup(walk->joins_by_key, whole_key) : NULL;
     if (!self)
         return;
-    complete(self);
+    complete(walk, self);
     g_hash_table_remove(walk->joins_by_key, whole_key);
 }
 
@@ -255,12 +232,13 @@ void hr_walk_free_joins(hr_walk *walk)
 {
     g_clear_pointer(&walk->joins, g_ptr_array_unref);
     g_clear_pointer(&walk->joins_by_key, g_hash_table_unref);
+    hr_buffer_clear(&walk->frame);
 }
 
 void hr_walk_end_joins(hr_walk *walk)
 {
     for (unsigned i = 0; walk->joins && i < walk->joins->len; i++)
-        complete(walk->joins->pdata[i]);
+        complete(walk, walk->joins->pdata[i]);
     for (unsigned i = 0; walk->joins && i < walk->joins->len && !has_failed(walk); i++) {
         const join *each = walk->joins->pdata[i];
         hr_session_transfer(walk->session, each->flowfile, each->relationship);
@@ -274,7 +252,8 @@ void hr_walk_emit(hr_walk *walk, const hr_batch *flowfiles, hr_records records, 
     size_t count = hr_batch_count(flowfiles);
     if (walk->part.partial) {
         for (uint32_t i = 0; i < count && !has_failed(walk); i++)
-            add_to_join(walk, flowfiles, i, &records, relationship, key);
+            add_to_join(walk, join_for(walk, flowfiles, i, records.encoding, relationship, key),
+                        &records, i);
         return;
     }
     int64_t *counts = HR_ARENA_ARRAY(walk->part.arena, int64_t, count);

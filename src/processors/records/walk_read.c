@@ -1,5 +1,6 @@
 #include "processors/records/walk_state.h"
 
+#include "record/packed.h"
 #include "record/rows.h"
 #include "record/schema.h"
 
@@ -8,20 +9,6 @@ enum {
     MOST_BAD_ROWS = 100000,
     MOST_BAD_BYTES = 64 << 20,
 };
-
-static bool read_content(void *owner, void *into, size_t size, uint64_t at,
-                         G_GNUC_UNUSED hr_error *error)
-{
-    hr_bytes rest = {((const hr_bytes *)owner)->data + at, size};
-    for (hr_bytes piece = {0}; hr_content_next(&rest, &piece);)
-        into = mempcpy(into, piece.data, piece.size);
-    return true;
-}
-
-hr_record_input hr_content_input(const hr_bytes *content)
-{
-    return (hr_record_input){content->size, read_content, (void *)content};
-}
 
 static bool has_too_many_bad_rows(const hr_reading *self)
 {
@@ -43,11 +30,16 @@ static void ignore_bad_row(G_GNUC_UNUSED void *owner, G_GNUC_UNUSED const hr_bad
 {
 }
 
-static hr_read_result read_through(hr_reading *self, hr_error *error)
+static void take_schema(hr_reading *self)
 {
     hr_field *schema = HR_ARENA_ARRAY(self->arena, hr_field, 1);
     *schema = hr_field_copy(self->format->schema(self->reader), self->arena);
     self->schema = schema;
+}
+
+static hr_read_result read_through(hr_reading *self, hr_error *error)
+{
+    take_schema(self);
     for (;;) {
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_array rows;
@@ -60,7 +52,7 @@ static hr_read_result read_through(hr_reading *self, hr_error *error)
         if (result != HR_READ_RECORDS)
             return result;
         self->rows += rows.length;
-        self->bytes += hr_array_size(schema, &rows) + rows.length;
+        self->bytes += hr_array_size(self->schema, &rows) + rows.length;
         if (hr_reading_is_large(self)) {
             g_array_set_size(self->chunks, 0);
         } else {
@@ -76,19 +68,39 @@ static bool open_reader(hr_reading *self, hr_error *error)
     return (self->reader = self->format->open_reader(&self->input, &self->options, error));
 }
 
+static hr_reading *begin(const hr_record_format *format, hr_bytes content)
+{
+    hr_reading *self = g_new(hr_reading, 1);
+    *self = (hr_reading){format, content, .arena = hr_arena_new(NULL),
+                         .chunks = g_array_new(false, false, sizeof(hr_array)),
+                         .bad_rows = g_array_new(false, false, sizeof(hr_failed_row))};
+    self->input = hr_content_input(&self->content);
+    return self;
+}
+
+/* Headrace wrote it, so a large one needs no first pass. */
+hr_reading *hr_reading_of_packed(const hr_records *records, hr_error *error)
+{
+    g_autoptr(hr_reading) self = begin(&hr_packed_format, records->packed);
+    if (!open_reader(self, error))
+        return NULL;
+    if (records->packed.size <= HR_PART_BYTES || !records->packed_rows)
+        return read_through(self, error) == HR_READ_END &&
+                       (!hr_reading_is_large(self) || open_reader(self, error))
+                   ? g_steal_pointer(&self)
+                   : NULL;
+    take_schema(self);
+    self->rows = records->packed_rows;
+    self->bytes = records->packed.size;
+    return g_steal_pointer(&self);
+}
+
 hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
                            const hr_field *schema, hr_bytes schema_text, hr_bytes content,
                            hr_error *error)
 {
-    g_autoptr(hr_reading) self = g_new(hr_reading, 1);
-    *self = (hr_reading){format,
-                         content,
-                         {0},
-                         io->options,
-                         .arena = hr_arena_new(NULL),
-                         .chunks = g_array_new(false, false, sizeof(hr_array)),
-                         .bad_rows = g_array_new(false, false, sizeof(hr_failed_row))};
-    self->input = hr_content_input(&self->content);
+    g_autoptr(hr_reading) self = begin(format, content);
+    self->options = io->options;
     self->options.schema = schema;
     self->options.schema_text = schema_text;
     self->options.bad_row = note_bad_row;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "processors/records/walk.h"
 
 enum {
@@ -38,6 +39,7 @@ typedef struct hr_reading {
 hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
                            const hr_field *schema, hr_bytes schema_text, hr_bytes content,
                            hr_error *error);
+hr_reading *hr_reading_of_packed(const hr_records *records, hr_error *error);
 bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error);
 void hr_reading_free(hr_reading *reading);
 
@@ -67,6 +69,7 @@ struct hr_walk {
     const uint32_t *numbers; /* each of its rows' in its FlowFile, if a cast has dropped some */
     uint64_t rows_read;      /* of a large FlowFile */
     hr_arena *piece_arena;
+    hr_buffer frame;
     GPtrArray *joins;
     GHashTable *joins_by_key;
 

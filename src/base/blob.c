@@ -1,4 +1,4 @@
-#include "engine/blob.h"
+#include "base/blob.h"
 
 #include <headrace/processor.h>
 
