@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from convert import convert
+from database import database
 from load import BenchError, Load, files_under
 from measure import MIB, Bench, Result
 from receivers import Headrace, HeadraceOnFlumeFile, Receiver, Rsyslog, SyslogNg
@@ -162,5 +163,6 @@ def backlog(bench: Bench) -> list[Target]:
 
 
 WORKLOADS: dict[str, Callable[[Bench], list[Target]]] = {
-    workload.__name__: workload for workload in (tcp, udp, idle, shapes, backlog, convert, records)
+    workload.__name__: workload
+    for workload in (tcp, udp, idle, shapes, backlog, convert, records, database)
 }

@@ -115,15 +115,6 @@ static bool write_sheet(void *owner, hr_bytes bytes, hr_error *error)
     return !(self->failed = !hr_content_write(self->writer, bytes, error));
 }
 
-static bool read_spool(void *start, void *into, size_t size, uint64_t at, hr_error *error)
-{
-    (void)error;
-    hr_bytes rest = {(const char *)start + at, size};
-    for (hr_bytes some = {0}; hr_content_next(&rest, &some);)
-        into = mempcpy(into, some.data, some.size);
-    return true;
-}
-
 static bool spool(results *self, const hr_db_rows *rows, hr_arena *arena, hr_error *error)
 {
     g_auto(hr_buffer) frames = {0};
@@ -169,7 +160,8 @@ static hr_read_result encode(const results *self, void *reader, sheet *out, hr_e
 /* Moves the piece from the spool to `out`. What was written before a widening is left unused. */
 static bool rewrite(const results *self, hr_bytes spooled, piece *it, sheet *out, hr_error *error)
 {
-    hr_record_input input = {it->end - it->start, read_spool, (char *)spooled.data + it->start};
+    hr_bytes frames = {spooled.data + it->start, it->end - it->start};
+    hr_record_input input = hr_content_input(&frames);
     void *reader = hr_packed_format.open_reader(&input, &(hr_read_options){0}, error);
     hr_read_result result = reader ? HR_READ_WIDENED : HR_READ_FAILED;
     while (result == HR_READ_WIDENED) {
