@@ -164,7 +164,9 @@ flows:
     wait_until((table / "p=1").exists)
 
     def is_merged():
-        [answer] = rows(headrace, "select count(*), count(distinct n), ifnull(max(n) + 1, 0) from t")
+        [answer] = rows(
+            headrace, "select count(*), count(distinct n), ifnull(max(n) + 1, 0) from t"
+        )
         assert len(set(answer.split(","))) == 1
         return any(name[6:13] < name[14:21] for name in os.listdir(table / "p=1"))
 
@@ -212,7 +214,9 @@ echo "$text"
     assert len(set(kept)) == len(kept)
     assert set(seen) <= set(kept) <= set(sampled())
     free = max(int(row.split(",")[1]) for row in kept)
-    assert rows(headrace, "select count(*), max(free) from vmstat", *local) == [f"{len(kept)},{free}"]
+    assert rows(headrace, "select count(*), max(free) from vmstat", *local) == [
+        f"{len(kept)},{free}"
+    ]
 
     # Without a kill, the table has exactly the samples.
     shutil.rmtree(headrace.folder / "out")

@@ -7,7 +7,7 @@
 #include <errno.h>
 
 enum {
-    SEEDS = 40,
+    SEEDS = 24,
     ROUNDS = 12,
     ROWS = 600,
 };

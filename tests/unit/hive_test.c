@@ -82,16 +82,25 @@ typedef struct fixture {
     hr_arena *arena;
     hr_catalog *catalog;
     const hr_hive_shape *shape;
-    int64_t next;
+    int64_t next, partition;
+    char note[32]; /* of the latest transaction */
     size_t statement_rows;
 } fixture;
 
 static int set_up(void **state)
 {
-    static const hr_hive_column column = {"n", "bigint"};
+    static const hr_hive_column column = {"n", "bigint"}, partition = {"p", "bigint"};
     static const hr_hive_table table = {
-        "default",         "t", &column, .column_count = 1, .bucket_columns = &column.name, 1,
-        .bucket_count = 2, 2,
+        "default",
+        "t",
+        &column,
+        &partition,
+        .column_count = 1,
+        .partition_column_count = 1,
+        .bucket_columns = &column.name,
+        1,
+        .bucket_count = 2,
+        2,
     };
     sim_disk_start(1);
     hr_error error;
@@ -113,6 +122,8 @@ static int tear_down(void **state)
     return 0;
 }
 
+static const hr_hive_load load = {"writer", "load"};
+
 static char *stay(G_GNUC_UNUSED const void *owner, const char *location,
                   G_GNUC_UNUSED hr_error *error)
 {
@@ -121,16 +132,19 @@ static char *stay(G_GNUC_UNUSED const void *owner, const char *location,
 
 static void write_numbers(fixture *self, int64_t count)
 {
-    static const hr_hive_load load = {"writer", "load"};
     hr_error error;
     hr_hive_transaction transaction;
     assert_true(
         self->catalog->begin(self->catalog, self->shape->table, &load, &transaction, &error));
+    g_strlcpy(self->note, transaction.note, sizeof self->note);
     g_autoptr(hr_insert) insert = hr_insert_new(&(hr_insert_target){
         self->catalog, self->shape, transaction.write_id, self->statement_rows, stay});
     for (int64_t n = self->next; n < self->next + count; n++)
-        assert_true(hr_insert_add(insert, &(hr_array){1, .children = &(hr_array){1, .values = &n}},
-                                  &error));
+        assert_true(
+            hr_insert_add(insert,
+                          &(hr_array){1, .children = (hr_array[]){{1, .values = &n},
+                                                                  {1, .values = &self->partition}}},
+                          &error));
     assert_true(hr_insert_finish(insert, &error));
 }
 
@@ -171,7 +185,7 @@ static void expect_numbers(fixture *self, int meanwhile)
 
 static unsigned count_deltas(void)
 {
-    g_auto(GStrv) names = hr_disk_list("/w/t", &(hr_error){0});
+    g_auto(GStrv) names = hr_disk_list("/w/t/p=0", &(hr_error){0});
     g_autofree char *all = g_strjoinv(" ", names);
     return count_occurrences(all, "delta_");
 }
@@ -189,13 +203,46 @@ static void an_open_or_aborted_transaction_is_invisible(void **state)
     expect_numbers(self, 0);
 }
 
+static void an_aborted_delta_does_not_return_when_its_id_is_used_again(void **state)
+{
+    fixture *self = *state;
+    for (int i = 0; i < 20; i++) {
+        self->partition = 0;
+        write_numbers(self, 4);
+        self->catalog->end(self->catalog);
+        self->partition = 1;
+        commit_numbers(self, 4);
+        sim_disk_restart(true);
+        expect_numbers(self, 0);
+    }
+}
+
+static void a_commit_that_was_never_synced_is_durable_once_settled(void **state)
+{
+    fixture *self = *state;
+    hr_error error;
+    for (int i = 0; i < 20; i++, self->next++) {
+        expect_numbers(self, 0);
+        write_numbers(self, 1);
+        sim_disk_faults.ignored_syncs = "/w/t/";
+        assert_true(self->catalog->commit(self->catalog, &error));
+        self->catalog->end(self->catalog);
+        sim_disk_faults.ignored_syncs = NULL;
+        bool committed = false;
+        assert_true(self->catalog->settle(self->catalog, self->shape->table, &load, self->note,
+                                          true, &committed, &error));
+        assert_true(committed);
+        sim_disk_restart(true);
+    }
+}
+
 static void a_snapshot_outlasts_the_merges_beside_it(void **state)
 {
     fixture *self = *state;
     self->statement_rows = 4;
     commit_numbers(self, 20);
-    assert_true(
-        hr_disk_inspect("/w/t/delta_0000001_0000001_0004", &(hr_disk_entry){0}, &(hr_error){0}));
+    assert_true(hr_disk_inspect("/w/t/p=0/delta_0000001_0000001_0004", &(hr_disk_entry){0},
+                                &(hr_error){0}));
     for (int meanwhile = 1; meanwhile <= 6; meanwhile++)
         expect_numbers(self, meanwhile);
     assert_true(count_deltas() < 20);
@@ -212,10 +259,10 @@ static void a_delta_that_is_taken_away_is_an_error(void **state)
     hr_array records;
     assert_int_equal(hr_snapshot_format.read(reader, self->arena, &records, &error),
                      HR_READ_RECORDS);
-    assert_true(hr_disk_rename("/w/t/delta_0000002_0000002", "/w/t/away", false, &error));
+    assert_true(hr_disk_rename("/w/t/p=0/delta_0000002_0000002", "/w/t/p=0/away", false, &error));
     assert_int_equal(hr_snapshot_format.read(reader, self->arena, &records, &error),
                      HR_READ_FAILED);
-    assert_contains(error.message, "moved or removed /w/t/delta_0000002_0000002");
+    assert_contains(error.message, "moved or removed /w/t/p=0/delta_0000002_0000002");
     hr_snapshot_format.close_reader(reader);
 }
 
@@ -246,6 +293,8 @@ int main(void)
         cmocka_unit_test(hashes_as_hive_does),
         cmocka_unit_test(reads_only_the_names_of_deltas),
         TABLE_TEST(an_open_or_aborted_transaction_is_invisible),
+        TABLE_TEST(an_aborted_delta_does_not_return_when_its_id_is_used_again),
+        TABLE_TEST(a_commit_that_was_never_synced_is_durable_once_settled),
         TABLE_TEST(a_snapshot_outlasts_the_merges_beside_it),
         TABLE_TEST(a_delta_that_is_taken_away_is_an_error),
         TABLE_TEST(merging_bounds_the_deltas_and_the_bytes_rewritten),

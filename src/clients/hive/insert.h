@@ -27,9 +27,9 @@ typedef struct hr_insert hr_insert;
 
 hr_insert *hr_insert_new(const hr_insert_target *target);
 /* Takes records of the type `shape->record`, and keeps no pointer into them. */
-bool hr_insert_add(hr_insert *insert, const hr_array *records, hr_error *error);
+bool hr_insert_add(hr_insert *self, const hr_array *records, hr_error *error);
 /* Makes every file durable. */
-bool hr_insert_finish(hr_insert *insert, hr_error *error);
-void hr_insert_free(hr_insert *insert);
+bool hr_insert_finish(hr_insert *self, hr_error *error);
+void hr_insert_free(hr_insert *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_insert, hr_insert_free)

@@ -42,10 +42,12 @@ static bool read_columns(hr_hive_shape *shape, hr_arena *arena, hr_error *error)
     for (size_t i = 0; i < count; i++) {
         const hr_hive_column *column = column_at(table, i);
         const hr_field *parsed = hr_field_parse(column->type, arena, error);
-        if (!parsed || (i >= table->column_count && parsed->type >= HR_FIELD_BINARY))
-            return hr_fail(error, "table %s: the %scolumn %s cannot be written, as it is a %s",
-                           shape->name, i >= table->column_count ? "partition " : "", column->name,
-                           column->type);
+        if (!parsed || (i >= table->column_count && parsed->type >= HR_FIELD_BINARY)) {
+            hr_fail(error, "table %s: the %scolumn %s cannot be written, as it is a %s",
+                    shape->name, i >= table->column_count ? "partition " : "", column->name,
+                    column->type);
+            return false;
+        }
         fields[i] = *parsed;
         fields[i].name = column->name;
     }

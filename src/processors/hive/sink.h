@@ -52,7 +52,7 @@ const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *ca
 
 /* ---- stage.c ---- */
 
-hr_result hr_hive_stage(void *sink, hr_session *session, hr_error *error);
+hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error);
 
 /* ---- deliver.c ---- */
 

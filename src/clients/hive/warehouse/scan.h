@@ -30,8 +30,8 @@ hr_scan *hr_scan_open(const hr_hive_shape *shape, const char *partition, int64_t
                       hr_error *error);
 /* Gives records of the type `shape->acid`, a bucket after another, all from `*bucket`. There
  * may be none in a batch. */
-hr_read_result hr_scan_read(hr_scan *scan, hr_arena *arena, hr_array *events, unsigned *bucket,
+hr_read_result hr_scan_read(hr_scan *self, hr_arena *arena, hr_array *events, unsigned *bucket,
                             hr_error *error);
-void hr_scan_close(hr_scan *scan);
+void hr_scan_close(hr_scan *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_scan, hr_scan_close)
