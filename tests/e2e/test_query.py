@@ -115,6 +115,7 @@ def long(headrace, query):
         (f"select i from $t where d between -3.00000000000000000001 and {LONG[:-1]}8", list("234")),
         ("select i from $t where i > 1 and d > 9.49999999999999999999", list("24")),
         ("select i from $t where i > 1 and d = 9.50000000000000000001", []),
+        ("select i from $t where i > 1 and d = '9.50000000000000000001'", []),
         ("select sum(d) from $t", ["12345678901234567996.623456789"]),
         ("select i % 2 from $t group by 1 having sum(d) < 1e25 order by sum(d) desc", list("10")),
     ],
@@ -134,6 +135,7 @@ def test_long_decimals_stay_exact(long, sql, rows):
         "select i from $t union select d from $t",
         "select i from $t where i = 1.00000000000000000001",
         f"select {LONG}",
+        f"select 1 - {LONG} < d from $t",
     ],
 )
 def test_what_would_lose_digits_is_refused(long, sql):
@@ -144,6 +146,18 @@ def test_a_decimal_sum_is_exact_when_only_its_total_is_long(headrace, query):
     headrace.file("p\n" + "9999999999.99999\n" * 1001, "p.csv")
     headrace.command("convert", "p.csv", "p.orc", "--schema", "p decimal(15,5)")
     assert query("select sum(p), sum(p) > 5e13 from 'p.orc'")[1] == "10009999999999.98999,0"
+
+
+def test_a_long_decimal_and_an_integer_compare_exactly(headrace, query):
+    headrace.file("i,d\n1,1.00000000000000000001\n2,2\n", "i.csv")
+    assert query("select i from 'i.csv' where d = i or i >= d")[1:] == ["2"]
+
+
+def test_a_name_that_is_given_to_something_else(headrace, query):
+    headrace.file("at,end\n2024-03-09,2024-03-09\n2024-03-10,2024-03-11\n", "d.csv")
+    days = "(select cast(strftime('%d', at) as int) at from 'd.csv')"
+    assert query(f"select max(at) > 9, min(at) = '9' or 1 from {days}")[1] == "1,1"
+    assert query("select case when at < end then 'a' end = 'a' from 'd.csv'")[1:] == ["", "1"]
 
 
 def test_nan_is_never_taken_for_zero(headrace, query):
@@ -223,6 +237,7 @@ def test_sums_do_not_drift(headrace, query):
     assert query("select sum(p), sum(null), sum(-i), sum(1e300), sum('NaN') from 's.csv'")[1] == (
         "0.3,,-9223372036854775808,2e+300,NaN"
     )
+    assert query("select -9223372036854775808")[1] == "-9223372036854775808"
     assert "64 bits" in query("select sum(i) from 's.csv'", expect=1)
 
 

@@ -30,14 +30,14 @@ typedef struct hr_sql_database {
 } hr_sql_database;
 
 /* It must not move until it is closed. */
-void hr_sql_open(hr_sql_database *database);
-void hr_sql_close(hr_sql_database *database);
+void hr_sql_open(hr_sql_database *self);
+void hr_sql_close(hr_sql_database *self);
 /* Has `consume` step through the statement, and again from the start if a table or a sum stops it
  * to be declared otherwise. A long statement ends once hr_cancelled. */
-bool hr_sql_execute(hr_sql_database *database,
+bool hr_sql_execute(hr_sql_database *self,
                     bool (*consume)(void *owner, hr_sql_database *database, hr_error *error),
                     void *owner, hr_error *error);
 /* Forgets the NaNs and long decimals that earlier rows had. False if there were none. */
-bool hr_sql_start_afresh(hr_sql_database *database);
+bool hr_sql_start_afresh(hr_sql_database *self);
 /* Fails with what SQLite last said. */
-bool hr_sql_fail(const hr_sql_database *database, hr_error *error);
+bool hr_sql_fail(const hr_sql_database *self, hr_error *error);

@@ -11,8 +11,7 @@
 
 /* What is written around a token. */
 typedef struct edit {
-    unsigned opens;        /* casts that begin here */
-    const char *collation; /* of the cast that ends here; or NULL */
+    const char *before, *after; /* or NULL */
     bool quoted;
 } edit;
 
@@ -44,12 +43,26 @@ static bool refuse(const reviewer *self, const operand *value, const char *use)
     int size = (int)MIN(text.size, 100);
     const char *name = value->trait.column ? value->trait.column->name : "";
     if (value->trait.long_decimal)
-        return hr_fail(self->error,
-                       "%.*s has too many digits for %s; round it with cast(%.*s as real)", size,
-                       text.data, use, size, text.data);
+        return hr_fail(
+            self->error,
+            "%.*s has too many digits for %s; round it with cast(%.*s as real), under a new name",
+            size, text.data, use, size, text.data);
     return hr_fail(self->error,
-                   "%s holds NaN, which %s would take for 0; make it null with nullif(%s, 'NaN')",
+                   "%s holds NaN, which %s would take for 0; make it null with nullif(%s, 'NaN'), "
+                   "under a new name",
                    name, use, name);
+}
+
+/* Has SQLite compare the expression as a decimal, or else as a time. */
+static void collate(reviewer *self, const operand *value, bool decimal)
+{
+    edit *start = &self->edits[value->first - self->tokens];
+    edit *end = &self->edits[value->last - self->tokens];
+    if (end->after)
+        return;
+    start->before = hr_arena_printf(self->arena, "%s%s", decimal ? "(cast(" : "(",
+                                    start->before ? start->before : "");
+    end->after = decimal ? " as text) collate decimal)" : " collate moment)";
 }
 
 static bool is_delicate(const hr_sql_trait *trait)
@@ -87,7 +100,8 @@ static void note_name(reviewer *self, const char *name, hr_sql_trait trait)
 static const hr_sql_trait *trait_of(const reviewer *self, const hr_sql_token *token)
 {
     const char *name = hr_sql_name(token, self->arena);
-    bool is_use = name && !hr_sql_is(token + 1, "( .") && !hr_sql_is(token - 1, "as collate");
+    bool is_use = name && !token->partner && !hr_sql_is(token + 1, "( .") &&
+                  !hr_sql_is(token - 1, "as collate") && !hr_sql_is(token, "from");
     return is_use ? g_hash_table_lookup(self->review->traits, name) : NULL;
 }
 
@@ -110,14 +124,34 @@ static const hr_sql_token *clause_of(const hr_sql_token *token)
     return token;
 }
 
+static bool ends_value(const hr_sql_token *token)
+{
+    return hr_sql_is(token, ")") || token->kind == HR_SQL_NUMBER ||
+           (is_alias(token) && !hr_sql_is(token, "select distinct all on by case when then else"));
+}
+
+static bool lists_columns(const hr_sql_token *close)
+{
+    return close && hr_sql_is(close, ")") && hr_sql_is(close + 1, "as") &&
+           hr_sql_is(close + 2, "( not materialized");
+}
+
+/* Whether it is an alias of a select's column, or is in the list of a with clause. */
+static bool is_new_name(const hr_sql_token *token)
+{
+    if (token->within && lists_columns(token->within->partner))
+        return true;
+    return (hr_sql_is(token - 1, "as") || ends_value(token - 1)) &&
+           hr_sql_is(clause_of(token), "select");
+}
+
 /* ---- Comparisons ---- */
 
 /* Whether it is a number that SQLite may round, at once or when it compares it with text. */
-static bool is_long_number(const hr_sql_token *token, hr_numeral *number)
+static bool is_long_number(hr_bytes text, hr_numeral *number)
 {
     hr_decimal whole;
-    return token->kind == HR_SQL_NUMBER && hr_numeral_scan(token->text, number) &&
-           number->count > DBL_DIG &&
+    return hr_numeral_scan(text, number) && number->count > DBL_DIG &&
            (number->point || number->scientific ||
             !hr_numeral_to_decimal(number, HR_MAX_DECIMAL_DIGITS, 0, &whole) || whole > INT64_MAX);
 }
@@ -126,19 +160,23 @@ static bool is_long_number(const hr_sql_token *token, hr_numeral *number)
 static bool compare(reviewer *self, const operand *value, const hr_sql_token *other)
 {
     const hr_sql_trait *trait = &value->trait, *others = trait_of(self, other);
-    hr_bytes text = other->text;
-    if (trait->moment && !trait->mixed && other->kind == HR_SQL_STRING &&
-        !hr_sql_is_moment((hr_bytes){text.data + 1, text.size - 2}))
+    bool quoted = other->kind == HR_SQL_STRING;
+    hr_bytes text = quoted ? (hr_bytes){other->text.data + 1, other->text.size - 2} : other->text;
+    if (trait->moment && !trait->mixed && quoted && text.size && !hr_sql_is_moment(text))
         return hr_fail(self->error,
-                       "%.*s is compared with a date or time; write it as '2024-03-01', "
+                       "'%.*s' is compared with a date or time; write it as '2024-03-01', "
                        "'2024-03-01 12:00:00+01:00' or '12:00'",
                        (int)MIN(text.size, 100), text.data);
-    if (!trait->long_decimal && trait->typed && trait->field.type == HR_FIELD_DECIMAL &&
-        !trait->mixed && !trait->column->long_decimal &&
-        (is_long_number(other, &(hr_numeral){0}) || (others && others->long_decimal)))
+    bool long_literal = is_long_number(text, &(hr_numeral){0});
+    bool long_column = others && others->long_decimal && !others->mixed;
+    hr_field_type type = trait->typed && !trait->mixed ? trait->field.type : HR_FIELD_STRING;
+    if (trait->long_decimal)
+        self->edits[other - self->tokens].quoted |= long_literal && !quoted;
+    else if (type == HR_FIELD_DECIMAL && !trait->column->long_decimal &&
+             (long_literal || long_column))
         self->review->redeclare = trait->column->long_decimal = true;
-    if (trait->long_decimal && is_long_number(other, &(hr_numeral){0}))
-        self->edits[other - self->tokens].quoted = true;
+    else if (type <= HR_FIELD_INT64 && long_column && others->field.scale)
+        collate(self, value, true);
     return true;
 }
 
@@ -151,10 +189,18 @@ static bool compare_next(reviewer *self, const operand *value, const hr_sql_toke
     return hr_sql_is(*at, ARITHMETIC " || (") || compare(self, value, other);
 }
 
+/* Whether nothing but a sign or a table's name joins it to what comes before. */
+static bool stands_alone(const hr_sql_token *token)
+{
+    const hr_sql_token *before = token - (hr_sql_is(token - 1, ".") ? 3 : 1);
+    before -= hr_sql_is(before, "+ -") && !ends_value(before - 1);
+    return !hr_sql_is(before, ARITHMETIC " || -> ->>");
+}
+
 static bool check_comparisons(reviewer *self, const operand *value)
 {
     const hr_sql_token *before = value->first - 1, *at = value->last + 1;
-    if (hr_sql_is(before, COMPARISONS) && !hr_sql_is(before - 2, "* / % ||") &&
+    if (hr_sql_is(before, COMPARISONS) && stands_alone(before - 1) &&
         !compare(self, value, before - 1))
         return false;
     at += hr_sql_is(at, "not");
@@ -178,20 +224,17 @@ static bool check_comparisons(reviewer *self, const operand *value)
 static bool hand_on(reviewer *self, operand *value, const hr_sql_token *first,
                     const hr_sql_token *last)
 {
-    if (value->trait.long_decimal && value->trait.mixed)
+    const hr_sql_trait *trait = &value->trait;
+    hr_bytes text = text_of(value);
+    if (trait->long_decimal && trait->mixed)
         return hr_fail(self->error,
-                       "%.100s names both a decimal of more than 15 digits and something else; "
-                       "give each an alias of its own",
-                       hr_sql_name(value->last, self->arena) ? hr_sql_name(value->last, self->arena)
-                                                             : "a word in the query");
+                       "%.*s names both a decimal with too many digits and something else; give "
+                       "each a name of its own",
+                       (int)MIN(text.size, 100), text.data);
     value->first = first;
     value->last = last;
-    edit *end = &self->edits[last - self->tokens];
-    if (!end->collation && !value->trait.mixed &&
-        (value->trait.moment || value->trait.long_decimal)) {
-        end->collation = value->trait.long_decimal ? "decimal" : "moment";
-        self->edits[first - self->tokens].opens++;
-    }
+    if (trait->moment || trait->long_decimal)
+        collate(self, value, trait->long_decimal);
     return true;
 }
 
@@ -309,7 +352,7 @@ static step step_out(reviewer *self, operand *value)
                          "is isnull notnull not in between like glob and or || -> ->> " COMPARISONS)
                    ? ENDED
                    : enter_result(self, value, clause);
-    if (clause != open || !open->partner)
+    if (!open || clause != open || !open->partner)
         return ENDED;
     if (hr_sql_is(after, "as"))
         return trait->nan && !hr_sql_is(after + 1, "text") ? refuse(self, value, "a cast") : ENDED;
@@ -324,25 +367,50 @@ static bool follow(reviewer *self, operand value)
     return next == ENDED;
 }
 
+/* Goes on after a refusal, to learn all the aliases. */
 static bool follow_all(reviewer *self, bool long_sums)
 {
+    bool sound = true;
     self->learned = false;
+    for (const hr_sql_token *token = self->tokens; token->kind != HR_SQL_EDGE; token++)
+        self->edits[token - self->tokens] = (edit){0};
     for (const hr_sql_token *token = self->tokens; token->kind != HR_SQL_EDGE; token++) {
         const hr_sql_trait *trait = trait_of(self, token);
         operand value = {token, token, {.long_decimal = true}};
         if (long_sums && hr_sql_is(token, "sum") && token[1].partner > token) {
             hand_on(self, &value, token, end_of_call(token + 1));
-        } else if (trait && !g_hash_table_contains(self->aliases, token)) {
+        } else if (trait && !is_new_name(token)) {
             value.trait = *trait;
             while (hr_sql_is(value.first - 1, "."))
                 value.first -= 2;
         } else {
             continue;
         }
-        if (!follow(self, value))
-            return false;
+        sound &= follow(self, value);
     }
-    return true;
+    return sound;
+}
+
+/* A name that is also given to something that was not followed means two things. */
+static void note_other_names(reviewer *self)
+{
+    for (const hr_sql_token *token = self->tokens; token->kind != HR_SQL_EDGE; token++) {
+        const char *name = hr_sql_name(token, self->arena);
+        hr_sql_trait *known = name ? g_hash_table_lookup(self->review->traits, name) : NULL;
+        if (known && is_new_name(token) && !g_hash_table_contains(self->aliases, token)) {
+            known->mixed = true;
+            known->typed = false;
+        }
+    }
+}
+
+static bool follow_until_settled(reviewer *self, bool long_sums)
+{
+    bool sound;
+    do
+        sound = follow_all(self, long_sums);
+    while (self->learned);
+    return sound;
 }
 
 /* ---- The query as a whole ---- */
@@ -353,8 +421,7 @@ static const char *find_blind_spot(const hr_sql_token *tokens)
 {
     bool united = false;
     for (const hr_sql_token *token = tokens; token->kind != HR_SQL_EDGE; token++) {
-        if (hr_sql_is(token, ")") && hr_sql_is(token + 1, "as") &&
-            hr_sql_is(token + 2, "( not materialized"))
+        if (lists_columns(token))
             return "a with clause that lists its columns";
         if (hr_sql_is(token, "union except intersect")) {
             if (token->within || !hr_sql_is(token + 1, "all"))
@@ -397,12 +464,19 @@ static bool check_blind_spots(const reviewer *self, const GPtrArray *columns, bo
     return true;
 }
 
+static bool is_least_integer(const hr_sql_token *token)
+{
+    return hr_sql_is(token - 1, "-") &&
+           hr_bytes_equal(token->text, hr_bytes_of("9223372036854775808"));
+}
+
 static bool check_literals(const reviewer *self)
 {
     for (const hr_sql_token *token = self->tokens; token->kind != HR_SQL_EDGE; token++) {
         hr_numeral number;
-        if (is_long_number(token, &number) && !self->edits[token - self->tokens].quoted &&
-            !hr_sql_is(token - 2, "cast") && !hr_numeral_to_shortest(&number, &(double){0}))
+        if (is_long_number(token->text, &number) && !self->edits[token - self->tokens].quoted &&
+            !hr_sql_is(token - 2, "cast") && !is_least_integer(token) &&
+            !hr_numeral_to_shortest(&number, &(double){0}))
             return hr_fail(self->error,
                            "%.*s has too many digits, except to compare with a decimal column; "
                            "round it to 15, or put it in quotes if it is text",
@@ -423,13 +497,11 @@ static const char *rewrite(const reviewer *self)
         const char *gap = token > self->tokens ? token[-1].text.data + token[-1].text.size : NULL;
         if (gap)
             g_string_append_len(text, gap, token->text.data - gap);
-        for (unsigned i = 0; i < around->opens; i++)
-            g_string_append(text, "(cast(");
+        g_string_append(text, around->before ? around->before : "");
         g_string_append(text, negative ? "'-" : around->quoted ? "'" : "");
         g_string_append_len(text, token->text.data, (gssize)token->text.size);
         g_string_append(text, around->quoted ? "'" : "");
-        if (around->collation)
-            g_string_append_printf(text, " as text) collate %s)", around->collation);
+        g_string_append(text, around->after ? around->after : "");
     }
     return hr_arena_printf(self->arena, "%s", text->str);
 }
@@ -451,12 +523,11 @@ bool hr_sql_review_query(const char *text, const GPtrArray *columns, bool long_s
                                  type >= HR_FIELD_DATE && type <= HR_FIELD_TIMESTAMP,
                                  column->long_decimal, column->has_nan, .column = column});
     }
-    do {
-        if (!follow_all(&self, long_sums))
-            return false;
-    } while (self.learned);
-    if (review->redeclare)
-        return true;
+    follow_until_settled(&self, long_sums);
+    note_other_names(&self);
+    bool sound = follow_until_settled(&self, long_sums);
+    if (review->redeclare || !sound)
+        return review->redeclare;
     review->text = rewrite(&self);
     return check_blind_spots(&self, columns, long_sums) && check_literals(&self);
 }

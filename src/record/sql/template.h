@@ -16,7 +16,7 @@ typedef struct hr_sql_template {
 } hr_sql_template;
 
 /* It must be cleared even after a failure. */
-bool hr_sql_template_init(hr_sql_template *query, const char *source, hr_error *error);
-void hr_sql_template_clear(hr_sql_template *query);
+bool hr_sql_template_init(hr_sql_template *self, const char *source, hr_error *error);
+void hr_sql_template_clear(hr_sql_template *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_sql_template, hr_sql_template_clear)

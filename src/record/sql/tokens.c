@@ -51,7 +51,10 @@ static void match_brackets(hr_sql_token *tokens)
     hr_sql_token *open = NULL;
     for (hr_sql_token *token = tokens; token->kind != HR_SQL_EDGE; token++) {
         /* A column may be called end. */
-        bool ends = hr_sql_is(token, "end") && !hr_sql_is(token - 1, ". case when then else");
+        bool ends = hr_sql_is(token, "end") &&
+                    (token[-1].kind == HR_SQL_SYMBOL
+                         ? hr_sql_is(token - 1, ")") || token[-1].text.data[0] == '?'
+                         : !hr_sql_is(token - 1, "case when then else and or not is between"));
         if (open && (hr_sql_is(open, "(") ? hr_sql_is(token, ")") : ends)) {
             token->partner = open;
             open->partner = token;
