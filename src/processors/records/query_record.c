@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/cancel.h"
-#include "processors/records/spool.h"
+#include "processors/records/shelf.h"
 #include "processors/records/walk.h"
 #include "record/schema.h"
 #include "record/sql/prepared.h"
@@ -13,7 +13,7 @@
 
 enum {
     FIRST_QUERY = 1,   /* after `failure` */
-    MOST_PREPARED = 16 /* schemas, for each query and each session at once */
+    MOST_PREPARED = 64 /* for each query, over all schemas and sessions */
 };
 
 typedef struct query {
@@ -37,7 +37,7 @@ typedef struct question {
     hr_evaluation *values; /* of each hole */
     hr_sql_parameter *parameters;
     hr_records answer;
-    hr_spool *answers; /* to the parts so far */
+    hr_shelf *answers; /* to the parts so far */
 } question;
 
 typedef struct job {
@@ -48,7 +48,7 @@ typedef struct job {
     size_t count;        /* of the part's FlowFiles */
     const char **causes; /* for each of them; or NULL */
     question *questions;
-    hr_spool *table; /* the parts so far, if a query needs them all */
+    hr_shelf *table; /* the parts so far, if a query needs them all */
 } job;
 
 /* ---- Statements, which sessions take turns with ---- */
@@ -67,12 +67,12 @@ static hr_sql_prepared *borrow(querier *self, query *wanted, const hr_field *sch
 
 static void give_back(querier *self, question *done)
 {
-    g_clear_pointer(&done->answers, hr_spool_free);
+    g_clear_pointer(&done->answers, hr_shelf_free);
     if (!done->prepared)
         return;
     GPtrArray *idle = done->query->idle;
     pthread_mutex_lock(&self->lock);
-    if (idle->len >= MOST_PREPARED * g_get_num_processors())
+    if (idle->len >= MOST_PREPARED)
         g_ptr_array_remove_index(idle, 0);
     g_ptr_array_add(idle, g_steal_pointer(&done->prepared));
     pthread_mutex_unlock(&self->lock);
@@ -82,7 +82,7 @@ static void end_questions(job *work)
 {
     for (size_t i = 0; i < work->self->count; i++)
         give_back(work->self, &work->questions[i]);
-    g_clear_pointer(&work->table, hr_spool_free);
+    g_clear_pointer(&work->table, hr_shelf_free);
 }
 
 /* ---- Asking ---- */
@@ -212,14 +212,14 @@ static void emit(job *work, size_t index, hr_records answer)
 
 /* ---- A FlowFile that comes in parts ---- */
 
-static bool spool(job *work, hr_spool **into, const hr_records *records, hr_error *error)
+static bool shelve(job *work, hr_shelf **into, const hr_records *records, hr_error *error)
 {
     if (!*into)
-        *into = hr_spool_new(work->session);
-    return hr_spool_add(*into, records->schema, &records->rows, error);
+        *into = hr_shelf_new(work->session);
+    return hr_shelf_add(*into, records->schema, &records->rows, error);
 }
 
-/* A computed column's type is known only once all its values are, so answers wait in a spool. */
+/* A computed column's type is known only once all its values are, so answers wait on a shelf. */
 static bool gather_part(job *work, hr_error *error)
 {
     bool needs_table = false;
@@ -229,24 +229,24 @@ static bool gather_part(job *work, hr_error *error)
         if (!hr_sql_is_row_by_row(asked->prepared))
             continue;
         ask_part(work, asked);
-        if (!work->causes && !spool(work, &asked->answers, &asked->answer, error))
+        if (!work->causes && !shelve(work, &asked->answers, &asked->answer, error))
             return false;
     }
-    return !needs_table || spool(work, &work->table, &work->part.records, error);
+    return !needs_table || shelve(work, &work->table, &work->part.records, error);
 }
 
-static bool answer_from_spools(job *work, size_t index, hr_error *error)
+static bool answer_from_shelves(job *work, size_t index, hr_error *error)
 {
     question *asked = &work->questions[index];
-    hr_spool *kept = asked->answers ? asked->answers : work->table;
-    if (!hr_spool_end(kept, error))
+    hr_shelf *kept = asked->answers ? asked->answers : work->table;
+    if (!hr_shelf_end(kept, error))
         return false;
     uint32_t starts[2] = {0};
     hr_error cause;
-    hr_records answer = {hr_spool_schema(kept), .starts = starts, work->part.records.encoding};
+    hr_records answer = {hr_shelf_schema(kept), .starts = starts, work->part.records.encoding};
     while (asked->answers) {
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
-        hr_read_result result = hr_spool_next(kept, arena, &answer.rows, &cause);
+        hr_read_result result = hr_shelf_next(kept, arena, &answer.rows, &cause);
         if (result == HR_READ_FAILED)
             blame(work, asked, 0, cause.message);
         if (result != HR_READ_RECORDS)
@@ -255,7 +255,7 @@ static bool answer_from_spools(job *work, size_t index, hr_error *error)
         emit(work, index, answer);
     }
     if (!set_parameters(work, asked, 0, &cause) ||
-        !hr_sql_ask_source(asked->prepared, hr_spool_source(kept), asked->parameters, &cause))
+        !hr_sql_ask_source(asked->prepared, hr_shelf_source(kept), asked->parameters, &cause))
         blame(work, asked, 0, cause.message);
     starts[1] = (uint32_t)hr_sql_answer_length(asked->prepared);
     take_answer(work, asked, starts);
@@ -282,7 +282,7 @@ static bool query_part(job *work, hr_error *error)
     for (size_t i = 0; i < count; i++)
         if (!part->partial)
             emit(work, i, work->questions[i].answer);
-        else if (part->last && !work->causes && !answer_from_spools(work, i, error))
+        else if (part->last && !work->causes && !answer_from_shelves(work, i, error))
             return false;
     hr_walk_reject(work->walk, work->causes);
     return !hr_cancelled() || hr_fail(error, "stopped during a query");

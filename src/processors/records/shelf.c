@@ -1,12 +1,12 @@
-#include "processors/records/spool.h"
+#include "processors/records/shelf.h"
 
 #include "base/arena.h"
-#include "processors/records/walk.h"
 #include "record/cast.h"
+#include "record/encoder.h"
 #include "record/packed.h"
 #include "record/schema.h"
 
-struct hr_spool {
+struct hr_shelf {
     hr_content_writer *writer; /* NULL once it has ended */
     hr_arena *arena;
     hr_field schema, *columns;
@@ -19,22 +19,22 @@ struct hr_spool {
     hr_record_input input;
 };
 
-hr_spool *hr_spool_new(hr_session *session)
+hr_shelf *hr_shelf_new(hr_session *session)
 {
-    hr_spool *spool = g_new(hr_spool, 1);
-    *spool = (hr_spool){hr_content_begin(session), hr_arena_new(NULL),
-                        .ends = g_array_new(false, false, sizeof(size_t))};
-    return spool;
+    hr_shelf *self = g_new(hr_shelf, 1);
+    *self = (hr_shelf){hr_content_begin(session), hr_arena_new(NULL),
+                       .ends = g_array_new(false, false, sizeof(size_t))};
+    return self;
 }
 
-void hr_spool_free(hr_spool *spool)
+void hr_shelf_free(hr_shelf *self)
 {
-    hr_arena_unref(spool->arena);
-    g_array_unref(spool->ends);
-    g_free(spool);
+    hr_arena_unref(self->arena);
+    g_array_unref(self->ends);
+    g_free(self);
 }
 
-static void note_types(hr_spool *self, const hr_field *schema, const hr_array *rows)
+static void note_types(hr_shelf *self, const hr_field *schema, const hr_array *rows)
 {
     size_t count = schema->child_count;
     if (!self->columns) {
@@ -54,7 +54,7 @@ static void note_types(hr_spool *self, const hr_field *schema, const hr_array *r
     }
 }
 
-bool hr_spool_add(hr_spool *self, const hr_field *schema, const hr_array *rows, hr_error *error)
+bool hr_shelf_add(hr_shelf *self, const hr_field *schema, const hr_array *rows, hr_error *error)
 {
     note_types(self, schema, rows);
     if (!rows->length)
@@ -66,7 +66,7 @@ bool hr_spool_add(hr_spool *self, const hr_field *schema, const hr_array *rows, 
     return hr_content_write(self->writer, hr_buffer_bytes(&frame), error);
 }
 
-bool hr_spool_end(hr_spool *self, hr_error *error)
+bool hr_shelf_end(hr_shelf *self, hr_error *error)
 {
     if (self->writer && !hr_content_end(g_steal_pointer(&self->writer), &self->content, error))
         return false;
@@ -74,12 +74,12 @@ bool hr_spool_end(hr_spool *self, hr_error *error)
     return true;
 }
 
-const hr_field *hr_spool_schema(const hr_spool *spool)
+const hr_field *hr_shelf_schema(const hr_shelf *self)
 {
-    return &spool->schema;
+    return &self->schema;
 }
 
-hr_read_result hr_spool_next(hr_spool *self, hr_arena *arena, hr_array *rows, hr_error *error)
+hr_read_result hr_shelf_next(hr_shelf *self, hr_arena *arena, hr_array *rows, hr_error *error)
 {
     size_t index = self->frames_read++;
     if (index >= self->ends->len) {
@@ -107,8 +107,8 @@ hr_read_result hr_spool_next(hr_spool *self, hr_arena *arena, hr_array *rows, hr
     return result;
 }
 
-hr_sql_source hr_spool_source(const hr_spool *spool)
+hr_sql_source hr_shelf_source(const hr_shelf *self)
 {
     static const hr_read_options options;
-    return (hr_sql_source){&hr_packed_format, &spool->input, &options};
+    return (hr_sql_source){&hr_packed_format, &self->input, &options};
 }
