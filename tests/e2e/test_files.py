@@ -84,3 +84,32 @@ def test_a_stop_reads_what_senders_had_sent_while_the_budget_was_spent(headrace)
     instance.stop()
     headrace.run_once(flow)
     assert published_lines(headrace.folder / "out")[1:] == [b"late"]
+
+
+RECORDS = """
+flows:
+  f:
+    make: {{type: GenerateFlowFile, text: '{{"n":${{sequence}},"s":"a"}}', count: 2}}
+    store: {{type: PutRollingFile, from: make, directory: out, {}}}
+"""
+
+
+def test_a_text_format_is_compressed_as_a_whole(headrace):
+    headrace.run_once(RECORDS.format("format: csv, delimiter: ';', compression: gzip"))
+    [path] = (headrace.folder / "out").iterdir()
+    assert path.name.endswith(".csv.gz")
+    assert published_lines(path.parent) == [b"n;s", b"0;a", b"1;a"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("format: orc, compression: gzip", "snappy, zlib"),
+        ("compression: snappy", "none, gzip, zstd"),
+        ("format: csv, delimiter: abc", "delimiter"),
+        ("read: {format: csv}", "set format too"),
+    ],
+)
+def test_check_refuses_settings_that_do_not_fit_the_format(headrace, settings, message):
+    result = headrace.command("check", headrace.file(RECORDS.format(settings)), expect=1)
+    assert message in result.stdout + result.stderr

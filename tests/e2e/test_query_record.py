@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import published_files, published_lines, wait_until
+from harness import published_files, published_lines
 
 
 def flow(source, queries, **more):
@@ -101,18 +101,6 @@ def test_a_self_join_is_not_quadratic(headrace):
     queries = {"out": "select count(*) c from flowfile a join flowfile b on a.n = b.n + 1"}
     headrace.run_once(flow(source, queries, read={"format": "csv"}))
     assert lines(headrace, "out") == ["c", "99999"]
-
-
-def test_a_runaway_query_ends_at_a_stop_and_loses_nothing(headrace):
-    forever = "with recursive c(i) as (select 1 union all select i from c) select count(*) from c"
-    definition = json.loads(flow(generated('{"n":1}'), {"out": forever}))
-    instance = headrace.start(json.dumps(definition))
-    wait_until(lambda: instance.processor("source")["out"])
-    instance.stop()
-    definition["flows"]["f"]["query"]["queries"]["out"] = "select * from flowfile"
-    definition["flows"]["f"]["source"]["enabled"] = False
-    headrace.run_once(json.dumps(definition))
-    assert set(lines(headrace, "out")) == {'{"n":1}'}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from pyarrow import orc, parquet
 from tables import every_type
 
-from harness import ROOT, connect, free_port, published_files, wait_until
+from harness import ROOT, connect, free_port, published_files, published_lines, wait_until
 
 READERS = {"parquet": parquet.ParquetFile, "orc": orc.ORCFile}
 
@@ -109,3 +109,20 @@ def test_query_record_keeps_every_type(headrace, sql):
         assert table[name].type == expected[name].type, name
         assert table[name].to_string(window=10**6) == expected[name].to_string(window=10**6), name
     assert "one" not in sql or table["one"].type == pa.int64()
+
+
+def test_a_runaway_query_ends_at_a_stop_and_loses_nothing(headrace):
+    """It is here because it takes all of a stop's five seconds."""
+    forever = "with recursive c(i) as (select 1 union all select i from c) select count(*) from c"
+    steps = {
+        "make": {"type": "GenerateFlowFile", "text": '{"n":1}', "schedule": "1 h"},
+        "query": {"type": "QueryRecord", "from": "make", "queries": {"out": forever}},
+        "store": {"type": "PutRollingFile", "from": "query.out", "directory": "out"},
+    }
+    instance = headrace.start(json.dumps({"flows": {"f": steps}}))
+    wait_until(lambda: instance.processor("make")["out"])
+    instance.stop()
+    steps["query"]["queries"]["out"] = "select * from flowfile"
+    steps["make"]["enabled"] = False
+    headrace.run_once(json.dumps({"flows": {"f": steps}}))
+    assert published_lines(headrace.folder / "out") == [b'{"n":1}']

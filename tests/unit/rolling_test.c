@@ -314,6 +314,19 @@ static void a_forbidden_remote_folder_holds_up_nothing_else(void **state)
     expect_nothing_staged();
 }
 
+static void records_that_cannot_be_published_fail_as_json(void **state)
+{
+    sim_remote_start();
+    sim_remote.forbidden = "/out/b";
+    feed_open(*state,
+              ROLLING("directory: 'sim:/out/${tag}', format: orc, roll: {count: 2}") FAILURES,
+              NULL);
+    feed("{\"a\":1} {\"a\":2}", "b");
+    sim_run_for(*state, 2000);
+    expect_files("failed/part-#={\"a\":1},{\"a\":2},,");
+    expect_nothing_staged();
+}
+
 static void a_damaged_staged_file_holds_up_nothing_else(void **state)
 {
     simulation *sim = *state;
@@ -353,6 +366,7 @@ int main(void)
         FEED_TEST(a_server_that_is_down_costs_only_disk),
         FEED_TEST(an_upload_never_replaces_another_file),
         FEED_TEST(a_forbidden_remote_folder_holds_up_nothing_else),
+        FEED_TEST(records_that_cannot_be_published_fail_as_json),
         FEED_TEST(a_damaged_staged_file_holds_up_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
 /* PutRollingFile's descriptor and settings. rolling.h explains the rest. */
 #include "processors/builtin.h"
 
-#include "expr/expr.h"
 #include "processors/files/rolling.h"
 
 #include <sys/resource.h>
@@ -89,6 +88,13 @@ static const hr_attribute_help attributes[] = {
     {0},
 };
 
+static hr_encoding encoding_of(const hr_settings *settings)
+{
+    return (hr_encoding){
+        hr_setting_text(settings, "format"), hr_setting_text(settings, "compression"),
+        hr_setting_text(settings, "delimiter"), hr_setting_text(settings, "formulas")};
+}
+
 static bool check_output(const hr_settings *settings, hr_error *error)
 {
     const char *format = hr_setting_text(settings, "format");
@@ -105,7 +111,10 @@ static bool check_output(const hr_settings *settings, hr_error *error)
             hr_setting_is_given(settings, each->name))
             return hr_fail(error, "%s is for records; set format too, or remove it", each->name);
     g_auto(hr_record_io) io = {0};
-    return hr_record_io_init(&io, settings, false, error);
+    static const hr_field column = {"a", HR_FIELD_STRING};
+    static const hr_field schema = {"", HR_FIELD_STRUCT, .children = &column, .child_count = 1};
+    return hr_record_io_init(&io, settings, false, error) &&
+           (!format || hr_rolling_can_write(encoding_of(settings), &schema, error));
 }
 
 static bool check(const hr_settings *settings, hr_error *error)
@@ -123,18 +132,6 @@ static bool check(const hr_settings *settings, hr_error *error)
     return check_output(settings, error);
 }
 
-static bool find_root(hr_rolling *self, hr_error *error)
-{
-    const char *literal = hr_expr_literal_prefix(self->directory);
-    const char *slash = strrchr(literal, '/');
-    self->root_length = slash ? (size_t)(slash + 1 - literal) : 0;
-    g_autofree char *root = g_strndup(literal, self->root_length);
-    if (!(self->storage = hr_storage_for(root, error)))
-        return false;
-    self->root = hr_storage_resolve(root);
-    return true;
-}
-
 static unsigned open_file_limit(const hr_settings *settings)
 {
     struct rlimit descriptors = {0};
@@ -148,7 +145,6 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
     const char *marker = hr_setting_text(settings, "bucket.marker");
     hr_rolling self = {
         .context = context,
-        .directory = hr_setting_expr(settings, "directory"),
         .prefix = hr_setting_expr(settings, "prefix"),
         .suffix = hr_setting_text(settings, "suffix"),
         .in_use_prefix = hr_setting_text(settings, "in_use.prefix"),
@@ -162,14 +158,12 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
         .roll_count = (uint64_t)hr_setting_number(settings, "roll.count"),
         .max_open_files = open_file_limit(settings),
         .newline = hr_setting_number(settings, "newline"),
-        .configured = {hr_setting_text(settings, "format"),
-                       hr_setting_text(settings, "compression"),
-                       hr_setting_text(settings, "delimiter"),
-                       hr_setting_text(settings, "formulas")},
+        .configured = encoding_of(settings),
         .started_ms = hr_clock_wall_ms(),
     };
-    if (!find_root(&self, error) || !hr_record_io_init(&self.io, settings, false, error)) {
-        g_free(self.root);
+    if (!hr_place_init(&self.place, settings, error) ||
+        !hr_record_io_init(&self.io, settings, false, error)) {
+        hr_place_clear(&self.place);
         return NULL;
     }
     /* Even a file that is to show itself starts hidden, until the state names it. */
@@ -194,7 +188,7 @@ static void stop(void *instance)
     g_ptr_array_unref(self->schemas);
     hr_record_io_clear(&self->io);
     g_free(self->stage);
-    g_free(self->root);
+    hr_place_clear(&self->place);
     g_free(self);
 }
 

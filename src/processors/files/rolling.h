@@ -14,6 +14,7 @@
 #include "base/disk.h"
 #include "clients/storage.h"
 #include "processors/records/walk.h"
+#include "processors/transfer/place.h"
 #include "record/builder.h"
 #include "record/encoder.h"
 
@@ -104,10 +105,8 @@ typedef struct hr_rolling_file {
 
 typedef struct hr_rolling {
     hr_context *context;
-    const hr_storage *storage;
-    const hr_expr *directory, *prefix;
-    char *root;         /* the folders of `directory` before any expression, resolved */
-    size_t root_length; /* of the same, as written */
+    hr_place place;
+    const hr_expr *prefix;
     const char *suffix; /* NULL if it follows from the encoding */
     const char *in_use_prefix, *in_use_suffix, *marker;
     int numbering;
@@ -175,6 +174,7 @@ bool hr_rolling_sync_writers(void *writers, hr_error *error);
 hr_result hr_rolling_trigger(void *instance, hr_session *session, hr_error *error);
 
 /* rolling_rows.c */
+bool hr_rolling_can_write(hr_encoding encoding, const hr_field *schema, hr_error *error);
 /* The processor's own copy of a schema, valid until the next call. */
 hr_rolling_schema *hr_rolling_schema_for(hr_rolling *self, const hr_field *field);
 void hr_rolling_schema_unref(void *schema);

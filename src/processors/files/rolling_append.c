@@ -183,7 +183,7 @@ static void take_up(appender *batch, const hr_batch *flowfiles)
 {
     batch->flowfiles = flowfiles;
     batch->count = hr_batch_count(flowfiles);
-    batch->directories = hr_evaluate_path(batch->session, batch->self->directory, flowfiles);
+    batch->directories = hr_evaluate_path(batch->session, batch->self->place.directory, flowfiles);
     batch->prefixes = hr_evaluate_path(batch->session, batch->self->prefix, flowfiles);
     batch->directory_end = batch->prefix_end = 0;
     batch->causes = NULL;

@@ -161,8 +161,8 @@ hr_result hr_rolling_make_folder(const hr_rolling *self, const hr_storage *stora
     bool bad_name = error->code == ENAMETOOLONG || error->code == ENOTDIR ||
                     error->code == EINVAL || error->code == EILSEQ || error->code == EACCES ||
                     error->code == EPERM;
-    return bad_name && !hr_expr_is_constant(self->directory) &&
-                   self->storage->make_folders(self->root, &(hr_error){0})
+    return bad_name && !hr_expr_is_constant(self->place.directory) &&
+                   self->place.storage->make_folders(self->place.root, &(hr_error){0})
                ? HR_FAILED
                : HR_UNAVAILABLE;
 }
@@ -180,8 +180,9 @@ static hr_result prepare_folder(const hr_rolling *self, const char *folder, cons
         return HR_FAILED;
     }
     /* Only an intent may wait for a server. */
-    return self->storage->create ? hr_rolling_make_folder(self, self->storage, folder, error)
-                                 : HR_OK;
+    return self->place.storage->create
+               ? hr_rolling_make_folder(self, self->place.storage, folder, error)
+               : HR_OK;
 }
 
 /* An eighth at a time, so that the sorting is rare. */
@@ -228,7 +229,8 @@ hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key,
 {
     g_autoptr(hr_arena) names = hr_arena_new(NULL);
     key = hr_arena_copy(names, key);
-    char *folder = hr_arena_printf(names, "%s%s", self->root, key.data + self->root_length);
+    char *folder =
+        hr_arena_printf(names, "%s%s", self->place.root, key.data + self->place.root_length);
     char *slash = strrchr(folder, '/');
     const char *prefix = slash + 1;
     while (slash > folder && *slash == '/')
@@ -237,7 +239,7 @@ hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key,
     hr_result result = prepare_folder(self, folder, prefix, suffix, error);
     if (result != HR_OK)
         return result;
-    bool staged = self->encoding.format || !self->storage->create;
+    bool staged = self->encoding.format || !self->place.storage->create;
     if (staged && !hr_rolling_make_stage(self, session, error))
         return HR_UNAVAILABLE;
     if (g_hash_table_size(self->open) >= self->max_open_files &&
@@ -246,7 +248,8 @@ hr_result hr_rolling_open(hr_rolling *self, hr_session *session, hr_bytes key,
 
     hr_rolling_bucket *bucket = hr_rolling_bucket_for(self, folder);
     if (!bucket->period_end_ms)
-        bucket->period_end_ms = hr_evaluate_period_end(session, self->directory, flowfiles, row);
+        bucket->period_end_ms =
+            hr_evaluate_period_end(session, self->place.directory, flowfiles, row);
     bucket->open_files++;
 
     hr_rolling_file *file = *opened = g_new0(hr_rolling_file, 1);
@@ -277,7 +280,7 @@ static bool create(hr_rolling *self, hr_session *session, hr_rolling_file *file,
 {
     if (!file->bucket->noted && !note_buckets(self, session, error))
         return false;
-    const hr_storage *storage = file->record.stage ? &hr_local_storage : self->storage;
+    const hr_storage *storage = file->record.stage ? &hr_local_storage : self->place.storage;
     const char *path = hr_rolling_in_use_path(self, &file->record, hr_session_scratch(session));
     g_autofree char *final_path =
         self->reveals

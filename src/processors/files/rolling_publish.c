@@ -130,10 +130,10 @@ static void remember_missing(hr_rolling_publication *work, hr_session *session)
 static bool begin(hr_rolling_publication *work, hr_error *error)
 {
     const hr_rolling_record *record = &work->record;
-    if (record->kind == HR_ROLLING_UNSTAGE)
-        return hr_disk_remove(hr_rolling_in_use_path(work->self, record, work->arena), error);
     if (!(work->storage = hr_storage_for(record->folder, error)))
         return false;
+    if (record->kind == HR_ROLLING_UNSTAGE)
+        return hr_disk_remove(hr_rolling_in_use_path(work->self, record, work->arena), error);
     if (record->kind == HR_ROLLING_BUCKET)
         return true;
     return record->stage ? hr_rolling_upload(work, error) : publish(work, error);

@@ -1,6 +1,8 @@
 /* What PutRollingFile keeps in the journal, and the names that follow from it. */
 #include "processors/files/rolling.h"
 
+#include "record/packed.h"
+
 hr_bytes hr_rolling_encode(const hr_rolling_record *record, hr_arena *arena)
 {
     g_auto(hr_buffer) out = {0};
@@ -15,10 +17,7 @@ hr_bytes hr_rolling_encode(const hr_rolling_record *record, hr_arena *arena)
     hr_put_varint(&out, record->revealed);
     hr_put_varint(&out, (uint64_t)record->missed_ms);
     hr_put_bytes(&out, hr_bytes_of(record->stage));
-    hr_put_bytes(&out, hr_bytes_of(record->encoding.format));
-    hr_put_bytes(&out, hr_bytes_of(record->encoding.compression));
-    hr_put_bytes(&out, hr_bytes_of(record->encoding.delimiter));
-    hr_put_bytes(&out, hr_bytes_of(record->encoding.formulas));
+    hr_pack_encoding(&out, &record->encoding);
     return hr_arena_copy(arena, hr_buffer_bytes(&out));
 }
 
@@ -37,10 +36,7 @@ hr_rolling_record hr_rolling_decode(hr_bytes bytes, hr_arena *arena)
     record.revealed = hr_get_varint(&in);
     record.missed_ms = (int64_t)hr_get_varint(&in);
     record.stage = hr_arena_copy(arena, hr_get_bytes(&in)).data;
-    record.encoding.format = hr_arena_copy(arena, hr_get_bytes(&in)).data;
-    record.encoding.compression = hr_arena_copy(arena, hr_get_bytes(&in)).data;
-    record.encoding.delimiter = hr_arena_copy(arena, hr_get_bytes(&in)).data;
-    record.encoding.formulas = hr_arena_copy(arena, hr_get_bytes(&in)).data;
+    record.encoding = hr_unpack_encoding(&in, arena);
     g_assert(!in.failed); /* the journal's checksum has passed */
     return record;
 }

@@ -26,15 +26,12 @@ static bool write_nowhere(G_GNUC_UNUSED void *owner, G_GNUC_UNUSED hr_bytes byte
     return true;
 }
 
-/* Found out later, one sender's odd column would keep a whole file from being published. */
-static const char *find_refusal(const hr_rolling *self, const hr_field *field, hr_arena *arena)
+bool hr_rolling_can_write(hr_encoding encoding, const hr_field *schema, hr_error *error)
 {
-    hr_encoding encoding = self->encoding;
     encoding.compression = NULL;
-    hr_error error;
     g_autoptr(hr_encoder) encoder =
-        hr_encoder_open(&encoding, field, (hr_record_output){write_nowhere}, &error);
-    return encoder ? NULL : hr_arena_printf(arena, "%s", error.message);
+        hr_encoder_open(&encoding, schema, (hr_record_output){write_nowhere}, error);
+    return encoder;
 }
 
 hr_rolling_schema *hr_rolling_schema_for(hr_rolling *self, const hr_field *field)
@@ -51,7 +48,11 @@ hr_rolling_schema *hr_rolling_schema_for(hr_rolling *self, const hr_field *field
     schema->arena = hr_arena_new(NULL);
     schema->field = hr_field_copy(field, schema->arena);
     schema->format = format;
-    schema->refusal = find_refusal(self, field, schema->arena);
+    /* Found out later, one sender's odd column would keep a whole file from being published. */
+    hr_error error;
+    schema->refusal = hr_rolling_can_write(self->encoding, field, &error)
+                          ? NULL
+                          : hr_arena_printf(schema->arena, "%s", error.message);
     g_ptr_array_add(self->schemas, schema);
     return schema;
 }

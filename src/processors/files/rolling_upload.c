@@ -6,6 +6,7 @@
  * 3. The staged file goes last. A receipt without a staged file therefore means "published". */
 #include "processors/files/rolling.h"
 
+#include "expr/expr.h"
 #include "processors/records/media.h"
 
 #include <inttypes.h>
@@ -138,6 +139,13 @@ static bool send_bytes(void *owner, hr_bytes bytes, hr_error *error)
     return self->work->storage->send(self->upload, bytes, error);
 }
 
+/* Such as a colon, in HDFS. */
+static bool is_bad_name(const hr_rolling *self, const hr_error *error)
+{
+    return (error->code == EINVAL || error->code == EILSEQ || error->code == ENAMETOOLONG) &&
+           !(hr_expr_is_constant(self->place.directory) && hr_expr_is_constant(self->prefix));
+}
+
 /* Gets a receipt, unless it rejects the file. */
 static bool upload(uploader *self, hr_error *error)
 {
@@ -151,6 +159,8 @@ static bool upload(uploader *self, hr_error *error)
     result = hr_rolling_copy_out(&copy, error);
     g_autofree char *receipt = result == HR_OK ? storage->end_upload(self->upload, error) : NULL;
     close_upload(self);
+    if (!receipt && result != HR_FAILED && is_bad_name(work->self, error))
+        return reject(self, error);
     if (result == HR_FAILED)
         return discard(work, self->path, error) && reject(self, error);
     return receipt && store_progress(self,
