@@ -28,6 +28,7 @@ struct hr_http {
     bool body_is_open, paused;
 
     int status;
+    bool headers_are_whole;
     /* What arrives goes to the caller's `room`, and the rest waits in `surplus`. */
     char *room;
     size_t room_size, room_used;
@@ -68,8 +69,9 @@ static size_t take_header(const char *line, size_t size, size_t count, void *own
     hr_http *self = owner;
     long status = 0;
     hr_curl.curl_easy_getinfo(self->transfer, CURLINFO_RESPONSE_CODE, &status);
+    self->headers_are_whole = (*line == '\r' || *line == '\n') && status >= 200;
     /* A 401 may be a step in authenticating, so it counts only once the transfer has ended. */
-    if ((*line == '\r' || *line == '\n') && status >= 200 && status != 401)
+    if (self->headers_are_whole && status != 401)
         self->status = (int)status;
     self->moved = true;
     return size * count;
@@ -278,6 +280,9 @@ static void step(hr_http *self)
     if (!(self->ended = broken || end))
         return;
     self->result = end ? end->data.result : CURLE_FAILED_INIT;
+    /* libcurl accepts a reply that is cut off among its headers. */
+    if (self->result == CURLE_OK && !self->headers_are_whole)
+        self->result = CURLE_PARTIAL_FILE;
     long status = 0;
     hr_curl.curl_easy_getinfo(self->transfer, CURLINFO_RESPONSE_CODE, &status);
     if (self->result == CURLE_OK)

@@ -7,21 +7,27 @@
  * - The file carries a random stamp, which shows whose it is while the marker still stands. */
 #include "clients/s3/upload.h"
 
+#include "base/cancel.h"
 #include "clients/s3/request.h"
 #include "clients/storage_receipt.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #define UPLOAD_HEADER "x-amz-meta-headrace-upload"
 #define STAMP_HEADER "x-amz-meta-headrace-stamp"
 
-/* S3 takes 10,000 parts, so they double in size every thousand: 8 MiB of memory serves a file of
- * 7.8 GiB, and the largest is 2.4 TiB. */
+/* S3 takes 10,000 parts, so they double in size every thousand: the first size serves a file of
+ * 7.8 GiB, and the largest file is 2.4 TiB. Several go at once, since S3 holds each connection to
+ * a modest rate. */
 enum {
     FIRST_PART = 8 << 20,
     PARTS_OF_ONE_SIZE = 1000,
     MOST_DOUBLINGS = 6,
     MOST_PARTS = 10000,
+    PARTS_AT_ONCE = 4,
+    POLL_US = 100000,
 };
 
 /* A receipt's fields. An ETag for each part follows them. */
@@ -35,9 +41,22 @@ enum {
 
 typedef struct upload {
     GPtrArray *fields;
-    GString *part;
+    GString *filling;
+    GQueue sending; /* parts, oldest first */
+    atomic_bool abandoned;
     bool ended;
 } upload;
+
+/* Its thread's, until that is joined. */
+typedef struct part {
+    const atomic_bool *abandoned;
+    const char *file;
+    char *query;
+    GString *bytes;
+    pthread_t thread;
+    char *tag; /* or else */
+    hr_error error;
+} part;
 
 /* `*value` is NULL if there is no such object, and empty if it lacks the header. */
 static bool read_header(const char *location, const char *name, char **value, hr_error *error)
@@ -88,7 +107,7 @@ hr_upload *hr_s3_upload(const char *file, const char *hidden, hr_error *error)
         return NULL;
     char *marker = hr_hidden_location(file, hidden);
     upload *self = g_new0(upload, 1);
-    self->part = g_string_new(NULL);
+    self->filling = g_string_new(NULL);
     self->fields = g_ptr_array_new_null_terminated(FIELD_COUNT + 1, g_free, true);
     g_ptr_array_add(self->fields, g_strdup(file));
     g_ptr_array_add(self->fields, marker);
@@ -102,29 +121,73 @@ hr_upload *hr_s3_upload(const char *file, const char *hidden, hr_error *error)
     return NULL;
 }
 
-static unsigned parts_sent(const upload *self)
+static bool is_abandoned(const void *flag)
 {
-    return self->fields->len - FIELD_COUNT;
+    return *(const atomic_bool *)flag;
 }
 
-static bool send_part(upload *self, hr_error *error)
+static void *send_part(void *pointer)
 {
-    char **fields = (char **)self->fields->pdata;
-    if (parts_sent(self) == MOST_PARTS)
-        return hr_fail_errno(error, EFBIG, "cannot write %s", fields[FILE_FIELD]);
-    g_autofree char *query =
-        g_strdup_printf("partNumber=%u&uploadId=%s", parts_sent(self) + 1, fields[ID_FIELD]);
-    g_autoptr(hr_http) reply =
-        hr_s3_open(&(hr_s3_request){"write", "PUT", fields[FILE_FIELD], .query = query,
-                                    .body = {self->part->str, self->part->len}},
-                   error);
-    const char *tag = reply ? hr_http_header(reply, "ETag") : NULL;
-    if (!tag)
-        return reply && hr_remote_fail(error, EPROTO, "cannot write %s: a part got no ETag",
-                                       fields[FILE_FIELD]);
-    g_ptr_array_add(self->fields, g_strdup(tag));
-    g_string_truncate(self->part, 0);
-    return true;
+    part *self = pointer;
+    hr_cancel_when(is_abandoned, self->abandoned);
+    const hr_s3_request request = {"write", "PUT", self->file, .query = self->query,
+                                   .body = {self->bytes->str, self->bytes->len}};
+    g_autoptr(hr_http) reply = hr_s3_open(&request, &self->error);
+    if (reply && !(self->tag = g_strdup(hr_http_header(reply, "ETag"))))
+        hr_remote_fail(&self->error, EPROTO, "cannot write %s: a part got no ETag", self->file);
+    return NULL;
+}
+
+static void free_part(part *self)
+{
+    g_string_free(self->bytes, true);
+    g_free(self->query);
+    g_free(self);
+}
+
+static bool await_oldest_part(upload *self, hr_error *error)
+{
+    part *oldest = g_queue_pop_head(&self->sending);
+    struct timespec until;
+    do {
+        if (hr_cancelled())
+            self->abandoned = true;
+        int64_t us = g_get_real_time() + POLL_US;
+        until = (struct timespec){us / G_USEC_PER_SEC, us % G_USEC_PER_SEC * 1000};
+    } while (pthread_timedjoin_np(oldest->thread, NULL, &until) == ETIMEDOUT);
+    bool sent = oldest->tag;
+    if (sent)
+        g_ptr_array_add(self->fields, oldest->tag);
+    else
+        *error = oldest->error;
+    self->abandoned = self->abandoned || !sent;
+    free_part(oldest);
+    return sent;
+}
+
+static unsigned part_count(const upload *self)
+{
+    return self->fields->len - FIELD_COUNT + self->sending.length;
+}
+
+static bool start_part(upload *self, hr_error *error)
+{
+    const char *file = self->fields->pdata[FILE_FIELD], *id = self->fields->pdata[ID_FIELD];
+    if (part_count(self) == MOST_PARTS)
+        return hr_fail_errno(error, EFBIG, "cannot write %s", file);
+    if (self->sending.length == PARTS_AT_ONCE && !await_oldest_part(self, error))
+        return false;
+    part *next = g_new(part, 1);
+    *next = (part){&self->abandoned, file,
+                   g_strdup_printf("partNumber=%u&uploadId=%s", part_count(self) + 1, id),
+                   self->filling};
+    self->filling = g_string_new(NULL);
+    int code = pthread_create(&next->thread, NULL, send_part, next);
+    if (code)
+        free_part(next);
+    else
+        g_queue_push_tail(&self->sending, next);
+    return code == 0 || hr_fail_errno(error, code, "cannot start a thread to write %s", file);
 }
 
 bool hr_s3_send(hr_upload *handle, hr_bytes bytes, hr_error *error)
@@ -133,12 +196,14 @@ bool hr_s3_send(hr_upload *handle, hr_bytes bytes, hr_error *error)
     for (size_t done = 0; done < bytes.size;) {
         /* GString keeps a byte for a NUL, and would double its memory to fit that. */
         size_t full =
-            ((size_t)FIRST_PART << MIN(parts_sent(self) / PARTS_OF_ONE_SIZE, MOST_DOUBLINGS)) - 1;
-        size_t size = MIN(bytes.size - done, full - self->part->len);
-        g_string_append_len(self->part, bytes.data + done, (gssize)size);
+            ((size_t)FIRST_PART << MIN(part_count(self) / PARTS_OF_ONE_SIZE, MOST_DOUBLINGS)) - 1;
+        size_t size = MIN(bytes.size - done, full - self->filling->len);
+        g_string_append_len(self->filling, bytes.data + done, (gssize)size);
         done += size;
-        if (self->part->len == full && !send_part(self, error))
+        if (self->filling->len == full && !start_part(self, error)) {
+            self->abandoned = true;
             return false;
+        }
     }
     return true;
 }
@@ -146,18 +211,27 @@ bool hr_s3_send(hr_upload *handle, hr_bytes bytes, hr_error *error)
 char *hr_s3_end_upload(hr_upload *handle, hr_error *error)
 {
     upload *self = (upload *)handle;
-    self->ended = (self->part->len == 0 && parts_sent(self) > 0) || send_part(self, error);
-    return self->ended ? hr_receipt_write((const char *const *)self->fields->pdata) : NULL;
+    bool sent = !self->abandoned || hr_fail_errno(error, ECANCELED, "cannot write %s",
+                                                  (char *)self->fields->pdata[FILE_FIELD]);
+    if (sent && (self->filling->len > 0 || part_count(self) == 0))
+        sent = start_part(self, error);
+    while (sent && self->sending.length)
+        sent = await_oldest_part(self, error);
+    self->ended = sent;
+    return sent ? hr_receipt_write((const char *const *)self->fields->pdata) : NULL;
 }
 
 void hr_s3_close_upload(hr_upload *handle)
 {
     upload *self = (upload *)handle;
+    self->abandoned = true;
+    while (self->sending.length)
+        await_oldest_part(self, &(hr_error){0});
     char **fields = (char **)self->fields->pdata;
     if (!self->ended)
         abort_upload(fields[FILE_FIELD], fields[MARKER_FIELD], fields[ID_FIELD], &(hr_error){0});
     g_ptr_array_unref(self->fields);
-    g_string_free(self->part, true);
+    g_string_free(self->filling, true);
     g_free(self);
 }
 
@@ -167,10 +241,10 @@ static bool complete(char **fields, bool replace, hr_error *error)
 {
     g_autoptr(GString) parts = g_string_new("<CompleteMultipartUpload>");
     for (unsigned i = 0; fields[FIELD_COUNT + i]; i++) {
-        g_autofree char *part =
+        g_autofree char *entry =
             g_markup_printf_escaped("<Part><PartNumber>%u</PartNumber><ETag>%s</ETag></Part>",
                                     i + 1, fields[FIELD_COUNT + i]);
-        g_string_append(parts, part);
+        g_string_append(parts, entry);
     }
     g_string_append(parts, "</CompleteMultipartUpload>");
     g_autofree char *query = g_strconcat("uploadId=", fields[ID_FIELD], NULL);
@@ -190,7 +264,7 @@ static bool has_appeared(char **fields, hr_error *error)
     hr_error refusal = *error;
     if (!read_header(fields[MARKER_FIELD], UPLOAD_HEADER, &id, error))
         return false;
-    if (g_strcmp0(id, fields[ID_FIELD]) != 0)
+    if (!id || (*id && !g_str_equal(id, fields[ID_FIELD])))
         return true;
     if (!read_header(fields[FILE_FIELD], STAMP_HEADER, &stamp, error))
         return false;

@@ -43,6 +43,10 @@ static bool fail_with_status(hr_http *reply, hr_error *error)
                               "HDFS wants a Kerberos ticket (%s); run kinit, or name a keytab in "
                               "KRB5_CLIENT_KTNAME",
                               why ? why : "it accepted none");
+    /* A NameNode ends its answer by hanging up, so only the JSON shows that it is whole. */
+    const char *type = hr_http_header(reply, "Content-Type");
+    if (type && g_str_has_prefix(type, "application/json"))
+        return hr_remote_fail(error, ECONNRESET, "the answer, of status %d, was cut off", status);
     if (status == 403)
         return hr_remote_fail(error, EACCES, "the server refused the credentials with status 403");
     return hr_remote_fail(error, status >= 500 ? EAGAIN : EPROTO,
@@ -106,9 +110,12 @@ static json_t *read_answer(hr_http *reply, const char *name_node, hr_error *erro
         hr_fail(error, "the NameNode uses TLS, but named a DataNode that does not");
         return NULL;
     }
-    json_t *answer = next        ? json_string(next)
-                     : body->len ? json_loadb(body->str, body->len, 0, NULL)
-                                 : json_null();
+    json_t *location = next ? json_string(next) : NULL;
+    bool is_empty = body->len == 0 && (hr_http_header(reply, "Content-Length") ||
+                                       hr_http_header(reply, "Transfer-Encoding"));
+    json_t *answer = location   ? location
+                     : is_empty ? json_null()
+                                : json_loadb(body->str, body->len, 0, NULL);
     if (!answer)
         fail_with_status(reply, error);
     return answer;
