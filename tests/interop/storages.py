@@ -6,16 +6,22 @@ files()            each path below it with its contents, as the server's own cli
 put(files)         the reverse
 control, data      the proxies that carry requests about names, and file contents
 publishing         bytes that mark the request that publishes a file
+last_step          likewise, the last request of publishing
+remove(name)       as a reader would
 """
 
-import os
+import itertools
 import random
+import re
 import signal
 import subprocess
+import time
 
 import pytest
+import test_syslog_to_hdfs
 
-from harness import BINARY, TIMEOUT, connect, free_port, wait_until
+from harness import BINARY, ROOT, TIMEOUT, free_port, wait_until
+from test_crash import Sender, assert_exactly_once
 
 ODD_FILES = {
     "day=2026-03-01/a b.txt": b"blank",
@@ -26,6 +32,17 @@ ODD_FILES = {
     "empty": b"",
 }
 LARGE = random.Random(1).randbytes(20_000_000)  # three of S3's parts
+FLOW = """
+flows:
+  crash:
+    listen: {{type: ListenTCP, port: {port}, acknowledge: true}}
+    store:
+      type: PutRollingFile
+      from: listen
+      directory: "{url}"
+      prefix: ""
+      roll: {{count: 1000, idle: 1 s}}
+"""
 
 
 def write_tree(folder, files):
@@ -41,8 +58,16 @@ def read_tree(folder):
 
 
 def start_copy(*operands):
-    pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     return subprocess.Popen([BINARY, "cp", *operands], **pipes)
+
+
+def wait_until_published(instance):
+    def is_drained():
+        queued = sum(queue["count"] for queue in instance.status()["queues"])
+        return not queued and not any(path.is_file() for path in instance.data.glob("rolling/*/*"))
+
+    wait_until(is_drained, "the staged files to be published")
 
 
 class AnyStorage:
@@ -99,6 +124,17 @@ class AnyStorage:
         assert store.control.faults == 1
         assert store.files() == {"file": b"once"}
 
+    def test_a_reply_cut_at_any_point_is_asked_for_again(self, headrace, store):
+        store.put({"file": b"x"})
+        whole = headrace.command("ls", "-l", f"{store.url}/file").stdout
+        for length in itertools.count(0, 41):
+            faults = store.control.faults
+            store.control.cut(after=length, side="reply")
+            assert headrace.command("ls", "-l", f"{store.url}/file").stdout == whole
+            if store.control.faults == faults:
+                break
+        assert faults > 5
+
     def test_a_cut_upload_is_whole_or_absent(self, headrace, store):
         store.data.cut(after=len(LARGE) // 2)
         copy = headrace.command("cp", "-", f"{store.url}/f", input=LARGE, text=False, expect=None)
@@ -138,3 +174,81 @@ class AnyStorage:
         move(store.url, tmp_path / "out")
         assert read_tree(tmp_path / "out") == ODD_FILES
         assert store.files() == {}
+
+    @pytest.mark.parametrize(
+        ("example", "port_key", "line"), test_syslog_to_hdfs.FORMS, ids=["flume", "native"]
+    )
+    def test_the_first_example_lands(self, headrace, store, tmp_path, example, port_key, line):
+        options = ["--map", f"hdfs://127.0.0.1:8020={store.url}"]
+        started = test_syslog_to_hdfs.serve_requests(headrace, example, port_key, options)
+        # A stop leaves to the next start what a slow server has not taken in time.
+        again = ["--set", f"{port_key}={free_port()}"]
+        wait_until_published(headrace.start(ROOT / "examples" / example, *options, *again))
+        landed = write_tree(tmp_path / "landed", store.files())
+        test_syslog_to_hdfs.assert_filed_exactly_once(landed, line, started)
+
+    def test_30_rounds_of_kills_and_broken_connections(self, headrace, store, tmp_path):
+        chance, port, senders = random.Random(30), free_port(), []
+        flow = FLOW.format(port=port, url=store.url)
+        breakages = [
+            lambda: store.control.drop_reply(to=store.publishing),
+            lambda: store.control.drop_reply(to=b"PUT "),
+            lambda: store.data.drop_reply(to=b"PUT "),
+            lambda: store.data.cut(after=chance.randrange(100_000)),
+            lambda: store.control.cut(after=chance.randrange(3000), side="reply"),
+        ]
+        for number in range(30):
+            instance = headrace.start(flow)
+            faults = store.control.faults + store.data.faults
+            breakages[number % len(breakages)]()
+            senders.append(Sender(port, number, window=200, count=4000))
+            wait_until(lambda: store.control.faults + store.data.faults > faults)  # noqa: B023
+            # The pause chooses the moment of the kill; nothing waits for it to be long enough.
+            time.sleep(chance.choice([0, chance.uniform(0, 0.3)]))
+            instance.kill()
+            senders[-1].join()
+        instance = headrace.start(flow)
+        wait_until_published(instance)
+        instance.stop()
+
+        files = store.files()
+        assert [name for name in files if not re.fullmatch(r"\d+", name)] == []
+        assert sum(sender.acknowledged for sender in senders) > 30_000
+        assert_exactly_once(write_tree(tmp_path / "landed", files), senders)
+
+    def test_a_file_that_a_reader_took_does_not_come_again(self, headrace, store):
+        port = free_port()
+        flow = FLOW.format(port=port, url=store.url)
+        store.control.drop_reply(to=store.last_step, then_refuse=True)
+        instance = headrace.start(flow)
+        Sender(port, 0, count=1000).join()
+        wait_until(lambda: store.control.faults)
+        instance.kill()
+        [name] = store.files()
+        store.remove(name)
+        store.control.heal()
+        wait_until_published(headrace.start(flow))
+        assert store.files() == {}
+
+    def test_an_outage_is_told_once_and_costs_nothing(self, headrace, store, tmp_path):
+        port = free_port()
+        store.control.refusing = True
+        instance = headrace.start(FLOW.format(port=port, url=store.url))
+        sender = Sender(port, 0, count=3000)
+        sender.join()
+        assert sender.acknowledged == sender.count
+        wait_until(lambda: store.control.connections > 12)
+        assert instance.log.count(f"127.0.0.1:{store.control.port}:") == 1
+        store.control.heal()
+        wait_until_published(instance)
+        instance.stop()
+        assert_exactly_once(write_tree(tmp_path / "landed", store.files()), [sender])
+
+    def test_a_stalled_server_does_not_hold_up_a_stop(self, headrace, store, monkeypatch):
+        monkeypatch.setenv("HEADRACE_HTTP_TIMEOUT", "1 h")
+        port = free_port()
+        store.control.stall()
+        instance = headrace.start(FLOW.format(port=port, url=store.url))
+        Sender(port, 0, count=1000).join()
+        wait_until(lambda: store.control.connections)
+        instance.stop()

@@ -3,7 +3,6 @@
 import uuid
 
 import pytest
-
 from servers.hdfs import Hdfs, HighlyAvailableHdfs, SecureHdfs
 from servers.kdc import Kdc
 from servers.proxy import Proxy
@@ -20,7 +19,7 @@ def hdfs(tmp_path_factory):
 
 
 class Folder:
-    publishing = b"op=RENAME"
+    publishing = last_step = b"op=RENAME"
     page_size = PAGE_SIZE
 
     def __init__(self, server, scratch, control=None, data=None):
@@ -31,6 +30,9 @@ class Folder:
 
     def files(self):
         return read_tree(self.server.download(self.path, self.scratch / str(uuid.uuid4())))
+
+    def remove(self, name):
+        self.server.dfs("-rm", f"{self.path}/{name}")
 
     def put(self, files):
         source = write_tree(self.scratch / str(uuid.uuid4()) / self.path[1:], files)

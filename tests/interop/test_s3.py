@@ -2,15 +2,18 @@
 
 import http.server
 import json
+import random
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
 from servers.minio import KEY_ID, SECRET, Minio
 from servers.proxy import Proxy
-from storages import AnyStorage
+from storages import FLOW, AnyStorage, wait_until_published, write_tree
+
+from harness import free_port, wait_until
+from test_crash import Sender, assert_exactly_once
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +24,7 @@ def minio(tmp_path_factory):
 
 class Bucket:
     publishing = b"<CompleteMultipartUpload>"
+    last_step = b"DELETE /"
     page_size = 1000
 
     def __init__(self, server, proxy):
@@ -31,6 +35,9 @@ class Bucket:
 
     def files(self):
         return self.server.files(self.name, "top/")
+
+    def remove(self, name):
+        self.server.client.delete_object(Bucket=self.name, Key=f"top/{name}")
 
     def put(self, files):
         def put_one(name):
@@ -59,6 +66,28 @@ def keyless(store, monkeypatch):
 
 class TestS3(AnyStorage):
     pass
+
+
+def test_an_upload_that_something_aborts_is_sent_again(headrace, store, tmp_path):
+    port, client = free_port(), store.server.client
+    store.control.drop_reply(to=f"HEAD /{store.name}/top/1".encode(), then_refuse=True)
+    instance = headrace.start(FLOW.format(port=port, url=store.url))
+    sender = Sender(port, 0, count=1000)
+    sender.join()
+    wait_until(lambda: store.control.faults)
+    uploads = client.list_multipart_uploads(Bucket=store.name)["Uploads"]
+    upload = max(uploads, key=lambda each: each["Initiated"])  # MinIO lists every bucket's
+    client.abort_multipart_upload(Bucket=store.name, Key=upload["Key"], UploadId=upload["UploadId"])
+    store.control.heal()
+    wait_until_published(instance)
+    assert len(store.files()) == 1
+    assert_exactly_once(write_tree(tmp_path / "landed", store.files()), [sender])
+
+
+def test_parts_keep_their_order_when_there_are_more_than_go_at_once(headrace, store):
+    contents = random.Random(2).randbytes(7 * (8 << 20))
+    headrace.command("cp", "-", f"{store.url}/file", input=contents, text=False)
+    assert store.files() == {"file": contents}
 
 
 @pytest.mark.parametrize(

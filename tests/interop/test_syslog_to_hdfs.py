@@ -53,35 +53,43 @@ def folders_between(start, end):
     return {datetime.fromtimestamp(t, ZoneInfo(ZONE)).strftime("%Y-%m-%d/%H%M") for t in firsts}
 
 
-@pytest.mark.parametrize(
-    ("example", "port_key", "line"),
-    [
-        # haproxy sends no host name, so Flume keeps the whole line.
-        ("syslog-to-hdfs.conf", "edge.sources.balancer.port", HEADER + MESSAGE),
-        ("syslog-to-hdfs.yaml", "port", MESSAGE),
-    ],
-    ids=["flume", "native"],
-)
-def test_every_request_is_filed_exactly_once(headrace, tmp_path, example, port_key, line):
-    port, local = free_port(), tmp_path / "local"
-    options = ["--local", local, "--set", f"{port_key}={port}"]
+FORMS = [
+    # haproxy sends no host name, so Flume keeps the whole line.
+    ("syslog-to-hdfs.conf", "edge.sources.balancer.port", HEADER + MESSAGE),
+    ("syslog-to-hdfs.yaml", "port", MESSAGE),
+]
+
+
+def serve_requests(headrace, example, port_key, redirection):
+    """Runs an example while haproxy serves, and returns when the requests began."""
+    port = free_port()
+    options = [*redirection, "--set", f"{port_key}={port}"]
     instance = headrace.start(EXAMPLES / example, *options, env={**os.environ, "TZ": ZONE})
 
     started = time.time()
-    with haproxy(tmp_path, port) as client:
+    with haproxy(headrace.folder, port) as client:
         for number in range(REQUESTS):
             client.request("GET", f"/item/{number}")
             assert client.getresponse().read() == b"ok"
         wait_until(lambda: instance.processor("lake")["in"] >= REQUESTS, "every request's line")
     instance.stop()
+    return started
 
-    matches = [re.fullmatch(line, each) or each for each in published_lines(local)]
+
+def assert_filed_exactly_once(root, line, started):
+    matches = [re.fullmatch(line, each) or each for each in published_lines(root)]
     assert [each for each in matches if isinstance(each, bytes)] == []
     assert sorted(int(match[1]) for match in matches) == list(range(REQUESTS))
 
-    files = published_files(local)
-    assert set(files) == {path for path in local.rglob("*") if path.is_file()}
+    files = published_files(root)
+    assert set(files) == {path for path in root.rglob("*") if path.is_file()}
     for path in files:
-        folder = path.parent.relative_to(local / "hdfs/logs/access")
+        folder = path.parent.relative_to(root / "logs/access")
         assert str(folder) in folders_between(started, time.time())
         assert re.fullmatch(r"edge\.\d+", path.name)
+
+
+@pytest.mark.parametrize(("example", "port_key", "line"), FORMS, ids=["flume", "native"])
+def test_every_request_is_filed_exactly_once(headrace, tmp_path, example, port_key, line):
+    started = serve_requests(headrace, example, port_key, ["--local", tmp_path / "local"])
+    assert_filed_exactly_once(tmp_path / "local/hdfs", line, started)

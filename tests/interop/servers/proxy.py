@@ -33,7 +33,7 @@ class Proxy:
         self._open = set()
         self._flowing = threading.Event()
         self._flowing.set()
-        self._marker = None
+        self._marker, self._then_refuse = None, False
         self._allowance = {"request": None, "reply": None}
         self._accepting = threading.Thread(target=self._accept, daemon=True)
         self._accepting.start()
@@ -47,10 +47,10 @@ class Proxy:
             else:
                 self._allowance[side] = after
 
-    def drop_reply(self, to=b""):
+    def drop_reply(self, to=b"", then_refuse=False):
         """Once: passes on the next request that holds these bytes, and breaks its connection when
-        the reply starts."""
-        self._marker = to
+        the reply starts. `then_refuse` begins an outage at that moment."""
+        self._marker, self._then_refuse = to, then_refuse
 
     def stall(self):
         """Holds all bytes, both ways, until `heal`."""
@@ -110,6 +110,9 @@ class Proxy:
             allowed = self._allowance[side]
             if side == "reply" and doomed.is_set():
                 allowed = 0
+                if self._then_refuse:
+                    self.refusing = True
+                    _reset(*self._open)
             elif allowed is None:
                 return piece, False
             elif allowed >= len(piece):
