@@ -123,7 +123,8 @@ char *hr_redirected_metastore(const hr_redirection *redirection, const char *add
         hr_redirect to;
         if (!apply_maps(redirection, *address + strspn(*address, " "), &to))
             continue;
-        g_autofree char *start = to.start, *old = *address;
+        g_autofree char *start = to.start;
+        G_GNUC_UNUSED g_autofree char *old = *address;
         *address = g_strconcat(start, to.rest, NULL);
         mapped = true;
     }

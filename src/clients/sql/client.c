@@ -159,7 +159,7 @@ bool hr_db_query(hr_db *db, const char *sql, const hr_db_value *values, size_t c
         return false;
     }
     /* The driver may need what it has in the last statement's arena to end that statement. */
-    g_autoptr(hr_arena) last = db->statement;
+    G_GNUC_UNUSED g_autoptr(hr_arena) last = db->statement;
     db->statement = hr_arena_new(NULL);
     *outcome = (hr_db_outcome){.changed = -1};
     bool started = db->driver->query(db->self, sql, values, count, db->statement, outcome, error);
