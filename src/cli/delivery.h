@@ -11,10 +11,10 @@ typedef struct hr_delivery hr_delivery;
 /* The file's folder exists. */
 hr_delivery *hr_delivery_open(const char *file, hr_error *error);
 /* Where the bytes are meanwhile. */
-const char *hr_delivery_hidden(const hr_delivery *delivery);
-bool hr_delivery_write(hr_delivery *delivery, hr_bytes bytes, hr_error *error);
-bool hr_delivery_publish(hr_delivery *delivery, bool replace, hr_error *error);
+const char *hr_delivery_hidden(const hr_delivery *self);
+bool hr_delivery_write(hr_delivery *self, hr_bytes bytes, hr_error *error);
+bool hr_delivery_publish(hr_delivery *self, bool replace, hr_error *error);
 /* Discards it, unless it is published. */
-void hr_delivery_close(hr_delivery *delivery);
+void hr_delivery_close(hr_delivery *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_delivery, hr_delivery_close)

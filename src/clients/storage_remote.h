@@ -29,8 +29,8 @@ typedef hr_http *hr_range_opener(const char *file, const char *version, uint64_t
 /* A download that resumes where a connection broke. */
 hr_download *hr_remote_download(hr_range_opener *open, const char *file, const char *version,
                                 uint64_t size);
-bool hr_remote_read(hr_download *download, void *into, size_t size, uint64_t at, hr_error *error);
-void hr_remote_close_download(hr_download *download);
+bool hr_remote_read(hr_download *self, void *into, size_t size, uint64_t at, hr_error *error);
+void hr_remote_close_download(hr_download *self);
 
 /* For `sync_folder`: a server answers once its names are durable. */
 bool hr_remote_sync_folder(const char *folder, hr_error *error);

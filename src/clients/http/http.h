@@ -30,24 +30,24 @@ typedef struct hr_http hr_http;
 
 hr_http *hr_http_start(const hr_http_request *request, hr_error *error);
 /* Also fails if the server answers early, and then there is a status. */
-bool hr_http_send(hr_http *http, hr_bytes bytes, hr_error *error);
+bool hr_http_send(hr_http *self, hr_bytes bytes, hr_error *error);
 /* Ends the request, and waits for the reply's status and headers. */
-bool hr_http_await(hr_http *http, hr_error *error);
+bool hr_http_await(hr_http *self, hr_error *error);
 /* Starts and awaits. */
 hr_http *hr_http_call(const hr_http_request *request, hr_error *error);
 
 /* 0 until the reply's headers are in. */
-int hr_http_status(const hr_http *http);
-/* NULL if there is none. Valid until the next call on `http`. */
-const char *hr_http_header(hr_http *http, const char *name);
+int hr_http_status(const hr_http *self);
+/* NULL if there is none. Valid until the next call on `self`. */
+const char *hr_http_header(hr_http *self, const char *name);
 /* Why no Kerberos token could be sent, or NULL. */
-const char *hr_http_kerberos_failure(const hr_http *http);
+const char *hr_http_kerberos_failure(const hr_http *self);
 /* Receives between 1 and `size` bytes of the body, or none at its end. */
-bool hr_http_receive(hr_http *http, void *into, size_t size, size_t *received, hr_error *error);
+bool hr_http_receive(hr_http *self, void *into, size_t size, size_t *received, hr_error *error);
 /* The rest of the body, which the caller frees. EFBIG past `limit` bytes. */
-GString *hr_http_receive_all(hr_http *http, size_t limit, hr_error *error);
+GString *hr_http_receive_all(hr_http *self, size_t limit, hr_error *error);
 /* At any point. An unfinished request is broken off, so that the server sees it as incomplete. */
-void hr_http_close(hr_http *http);
+void hr_http_close(hr_http *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_http, hr_http_close)
 
