@@ -45,6 +45,7 @@ hr_session *hr_session_begin(hr_node *node, hr_hook hook, hr_entry *entry, hr_ph
     session->phase = phase;
     session->cuts = node->engine->commit.cuts;
     session->began_ms = hr_clock_wall_ms();
+    session->began_steady_ms = hr_clock_steady_ms();
     session->doubtful = node->sink.doubtful;
     session->outputs = g_array_new(false, false, sizeof(hr_output));
     g_array_set_clear_func(session->outputs, clear_output);

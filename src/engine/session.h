@@ -33,6 +33,7 @@ struct hr_session {
     hr_phase phase;
     uint64_t cuts;    /* taken when it began */
     int64_t began_ms; /* by the wall clock: one now() for the session, in the order of its input */
+    int64_t began_steady_ms;
     bool doubtful;
     bool crowded; /* its input queue can take no more penalized entries */
     hr_entry *entry;

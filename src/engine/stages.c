@@ -6,6 +6,7 @@
 enum {
     READ_REST_MS = 5000,
     DRAIN_MS = 5000,
+    PUBLISH_MS = 5000,
 };
 
 static void enter(hr_engine *engine, hr_stage stage, int64_t deadline_ms)
@@ -102,6 +103,10 @@ bool hr_session_must_return(const hr_session *session)
     pthread_mutex_lock(&engine->lock);
     bool awaited = hr_node_is_source(session->node) || engine->stage >= HR_STAGE_DRAINING;
     bool late = engine->stop_requests && hr_clock_steady_ms() >= engine->stage_deadline_ms;
+    /* Publishing is bounded, so a first request lets it go on for as long as it gets somewhere. */
+    if (session->hook == HR_HOOK_CARRY_OUT && engine->stop_requests == 1 &&
+        !session->node->intent_outage.problem)
+        late &= hr_clock_steady_ms() >= session->began_steady_ms + PUBLISH_MS;
     pthread_mutex_unlock(&engine->lock);
     return awaited && late;
 }

@@ -357,6 +357,66 @@ static void cron_fires_on_the_wall_clock(void **state)
     expect_output(sim, "08:10:00 08:20:00 08:30:00");
 }
 
+static hr_result hold(hr_session *session, G_GNUC_UNUSED hr_error *error)
+{
+    hr_session_hold(session);
+    return HR_OK;
+}
+
+static bool sync_nothing(G_GNUC_UNUSED void *data, G_GNUC_UNUSED hr_error *error)
+{
+    return true;
+}
+
+static hr_result succeed(G_GNUC_UNUSED void *self, G_GNUC_UNUSED hr_session *session,
+                         G_GNUC_UNUSED hr_error *error)
+{
+    return HR_OK;
+}
+
+static hr_result intend_first(G_GNUC_UNUSED void *self, hr_session *session,
+                              G_GNUC_UNUSED hr_error *error)
+{
+    hr_session_confirm(session, (hr_confirmation){sync_nothing, g_free});
+    if (hr_session_phase(session) == HR_PHASE_RUNNING)
+        hr_session_intend(session, hr_bytes_of("1"));
+    return HR_OK;
+}
+
+static hr_result intend_second(G_GNUC_UNUSED void *self, hr_session *session,
+                               G_GNUC_UNUSED hr_error *error)
+{
+    size_t count = 0;
+    const hr_bytes *intents = hr_session_intents(session, &count);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_c(feed_notes, *intents[i].data);
+        if (*intents[i].data == '1')
+            hr_session_intend(session, hr_bytes_of("2"));
+    }
+    return HR_OK;
+}
+
+/* A checkpoint's intent can be durable before an earlier one that carry_out has made. */
+static void intents_that_follow_intents_are_each_carried_out_once(void **state)
+{
+    static const hr_processor_type sink = {"Sink", TEST_PROCESSOR(0, run_script),
+                                           .recover = succeed, .checkpoint = intend_first,
+                                           .carry_out = intend_second};
+    simulation *sim = *state;
+    script = hold;
+    sim->jittery = true;
+    feed_open(sim, "    sink: {type: Sink, from: feed, discard: success}\n",
+              (const hr_processor_type *[]){&sink, NULL});
+    for (int i = 0; i < 2000; i++)
+        feed("a", NULL);
+    while (feed_acknowledged() < 2000)
+        sim_run_for(sim, 1000);
+    assert_true(sim_stop(sim));
+    assert_true(count_occurrences(feed_notes->str, "1") > 100);
+    assert_int_equal(count_occurrences(feed_notes->str, "1"),
+                     count_occurrences(feed_notes->str, "2"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -374,6 +434,7 @@ int main(void)
         FEED_TEST(a_uuid_survives_routing_and_a_power_cut),
         FEED_TEST(a_penalized_flowfile_lets_others_pass),
         FEED_TEST(failures_discarded_on_purpose_are_counted_and_logged),
+        FEED_TEST(intents_that_follow_intents_are_each_carried_out_once),
         FEED_TEST(cron_fires_on_the_wall_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

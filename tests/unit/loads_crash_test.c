@@ -22,8 +22,8 @@ static struct {
 } database;
 
 typedef struct loader {
+    hr_stager *stager; /* first, for its hooks */
     hr_record_io io;
-    hr_stager *stager;
 } loader;
 
 static hr_result deliver(G_GNUC_UNUSED void *owner, G_GNUC_UNUSED hr_session *session,
@@ -71,27 +71,12 @@ static hr_result trigger(void *instance, hr_session *session, hr_error *error)
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
     for (hr_part part; hr_walk_next(walk, &part);) {
         hr_bytes key = hr_bytes_of(g_rand_boolean(database.random) ? "a" : "b");
-        if (!hr_stager_add(self->stager, session, hr_stager_open(self->stager, key, key),
+        if (!hr_stager_add(self->stager, hr_stager_open(self->stager, key, key),
                            part.records.schema, &part.records.rows, error))
             return HR_UNAVAILABLE;
     }
     hr_stager_hold(self->stager, session);
     return hr_walk_end(walk, error);
-}
-
-static hr_result recover(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_recover(((loader *)self)->stager, session, error);
-}
-
-static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_checkpoint(((loader *)self)->stager, session, error);
-}
-
-static hr_result carry_out(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_carry_out(((loader *)self)->stager, session, error);
 }
 
 static const hr_processor_type load = {
@@ -103,9 +88,7 @@ static const hr_processor_type load = {
     .start = start,
     .stop = stop,
     .trigger = trigger,
-    .recover = recover,
-    .checkpoint = checkpoint,
-    .carry_out = carry_out,
+    HR_STAGER_HOOKS,
 };
 
 /* ---- The runs ---- */

@@ -108,21 +108,6 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
     return self;
 }
 
-static hr_result recover(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_recover(((hr_hive_sink *)self)->stager, session, error);
-}
-
-static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_checkpoint(((hr_hive_sink *)self)->stager, session, error);
-}
-
-static hr_result carry_out(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_carry_out(((hr_hive_sink *)self)->stager, session, error);
-}
-
 static const hr_property properties[] = {
     {"table", HR_PROPERTY_TEXT, "`table`, or `database.table`.", .required = true},
     {"metastore", HR_PROPERTY_TEXT,
@@ -186,7 +171,5 @@ const hr_processor_type hr_put_hive_streaming = {
     .start = start,
     .stop = stop,
     .trigger = hr_hive_stage,
-    .recover = recover,
-    .checkpoint = checkpoint,
-    .carry_out = carry_out,
+    HR_STAGER_HOOKS,
 };

@@ -20,6 +20,7 @@ typedef struct hr_hive_view {
 } hr_hive_view;
 
 typedef struct hr_hive_sink {
+    hr_stager *stager; /* first, for its hooks */
     hr_context *context;
     const hr_settings *settings;
     hr_record_io io;
@@ -28,7 +29,6 @@ typedef struct hr_hive_sink {
     size_t partition_count;
     bool embedded, creates, refuses_extras;
     hr_redirection maps;
-    hr_stager *stager;
 
     /* The first half's. */
     hr_catalog *describer;

@@ -242,7 +242,7 @@ static bool stage_part(fitting *self, hr_walk *walk, hr_error *error)
     fitted = hr_walk_reject_rows(walk, fitted, self->causes);
     hr_open_lot *lot =
         hr_stager_open(sink->stager, hr_bytes_of(view->lot_key), hr_bytes_of(shape->name));
-    return hr_stager_add(sink->stager, self->session, lot, &shape->record, &fitted.rows, error);
+    return hr_stager_add(sink->stager, lot, &shape->record, &fitted.rows, error);
 }
 
 hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)

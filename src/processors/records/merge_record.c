@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct merger {
+    hr_stager *stager; /* first, for its hooks */
     hr_record_io io;
-    hr_stager *stager;
     const hr_setting *by;
     size_t by_count;
     bool any_schema;
@@ -64,7 +64,7 @@ static bool gather(const merger *self, hr_session *session, const hr_part *part,
         hr_open_lot *lot =
             hr_stager_open(self->stager, hr_buffer_bytes(&key), (hr_bytes){key.data, label_size});
         hr_records some = hr_records_slice(&pieces.records, i, 1, scratch);
-        if (!hr_stager_add(self->stager, session, lot, records->schema, &some.rows, error))
+        if (!hr_stager_add(self->stager, lot, records->schema, &some.rows, error))
             return false;
     }
     return true;
@@ -218,21 +218,6 @@ static void stop(void *state)
     g_free(self);
 }
 
-static hr_result recover(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_recover(((merger *)self)->stager, session, error);
-}
-
-static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_checkpoint(((merger *)self)->stager, session, error);
-}
-
-static hr_result carry_out(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_carry_out(((merger *)self)->stager, session, error);
-}
-
 static const hr_property properties[] = {
     {"by", HR_PROPERTY_TEXT_LIST,
      "Attributes in which FlowFiles must agree to be merged. The result has these, and no others."},
@@ -271,7 +256,5 @@ const hr_processor_type hr_merge_record = {
     .start = start,
     .stop = stop,
     .trigger = trigger,
-    .recover = recover,
-    .checkpoint = checkpoint,
-    .carry_out = carry_out,
+    HR_STAGER_HOOKS,
 };

@@ -108,8 +108,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_walk, hr_walk_free)
  * into one FlowFile, with the attributes of the first, and goes out after the last part. */
 void hr_walk_emit(hr_walk *walk, const hr_batch *flowfiles, hr_records records, size_t relationship,
                   const char *key);
-/* Says that nothing more will be joined under that key, which frees its buffer. */
-void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key);
 /* Sends each row of the latest part that has an entry in `causes`, which may be NULL, to `failure`
  * as a line of JSON. Returns `changed`, which has a row for each of the part's, without them. */
 hr_records hr_walk_reject_rows(hr_walk *walk, hr_records changed, const char *const *causes);

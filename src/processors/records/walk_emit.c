@@ -142,7 +142,7 @@ typedef struct join {
     hr_batch *flowfile;
     size_t relationship;
     hr_records records;
-    hr_content_writer *content; /* NULL once it is complete */
+    hr_content_writer *content;
 } join;
 
 static char *key_of(size_t relationship, const char *key)
@@ -205,10 +205,9 @@ static bool has_failed(const hr_walk *walk)
 
 static void complete(hr_walk *walk, join *self)
 {
-    hr_content_writer *content = g_steal_pointer(&self->content);
-    if (!content || has_failed(walk))
+    if (has_failed(walk))
         return;
-    if (!hr_content_end(content, &self->records.packed, &walk->error)) {
+    if (!hr_content_end(self->content, &self->records.packed, &walk->error)) {
         walk->result = HR_UNAVAILABLE;
         return;
     }
@@ -216,16 +215,6 @@ static void complete(hr_walk *walk, join *self)
     hr_bytes count =
         hr_integer_text(hr_session_arena(walk->session), (int64_t)self->records.packed_rows);
     describe(self->flowfile, self->records.encoding.format, hr_column_constant(count));
-}
-
-void hr_walk_complete(hr_walk *walk, size_t relationship, const char *key)
-{
-    g_autofree char *whole_key = key_of(relationship, key);
-    join *self = walk->joins ? g_hash_table_lookup(walk->joins_by_key, whole_key) : NULL;
-    if (!self)
-        return;
-    complete(walk, self);
-    g_hash_table_remove(walk->joins_by_key, whole_key);
 }
 
 void hr_walk_free_joins(hr_walk *walk)

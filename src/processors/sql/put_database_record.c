@@ -5,10 +5,10 @@
 #include "record/rows.h"
 
 typedef struct putter {
+    hr_stager *stager; /* first, for its hooks */
     hr_record_io io;
     const hr_expr *table;
     hr_sql_delivery delivery;
-    hr_stager *stager;
 } putter;
 
 static bool check(const hr_settings *settings, hr_error *error)
@@ -81,8 +81,7 @@ static const hr_bytes *name_tables(const putter *self, hr_session *session, hr_w
     return tables;
 }
 
-static bool stage(const putter *self, hr_session *session, const hr_part *part,
-                  const hr_bytes *tables, hr_error *error)
+static bool stage(const putter *self, const hr_part *part, const hr_bytes *tables, hr_error *error)
 {
     const hr_records *records = &part->records;
     size_t count = hr_batch_count(part->flowfiles);
@@ -94,7 +93,7 @@ static bool stage(const putter *self, hr_session *session, const hr_part *part,
         hr_array rows = hr_array_slice(records->schema, &records->rows, records->starts[first],
                                        records->starts[end] - records->starts[first], part->arena);
         hr_open_lot *lot = hr_stager_open(self->stager, tables[first], hr_bytes_of(""));
-        if (!hr_stager_add(self->stager, session, lot, records->schema, &rows, error))
+        if (!hr_stager_add(self->stager, lot, records->schema, &rows, error))
             return false;
     }
     return true;
@@ -105,26 +104,11 @@ static hr_result trigger(void *data, hr_session *session, hr_error *error)
     putter *self = data;
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
     for (hr_part part; hr_walk_next(walk, &part);)
-        if (!stage(self, session, &part, name_tables(self, session, walk, &part), error))
+        if (!stage(self, &part, name_tables(self, session, walk, &part), error))
             return HR_UNAVAILABLE;
     hr_result result = hr_walk_end(walk, error);
     hr_stager_hold(self->stager, session);
     return result;
-}
-
-static hr_result recover(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_recover(((putter *)self)->stager, session, error);
-}
-
-static hr_result checkpoint(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_checkpoint(((putter *)self)->stager, session, error);
-}
-
-static hr_result carry_out(void *self, hr_session *session, hr_error *error)
-{
-    return hr_stager_carry_out(((putter *)self)->stager, session, error);
 }
 
 static const char *const modes[] = {
@@ -182,7 +166,5 @@ const hr_processor_type hr_put_database_record = {
     .start = start,
     .stop = stop,
     .trigger = trigger,
-    .recover = recover,
-    .checkpoint = checkpoint,
-    .carry_out = carry_out,
+    HR_STAGER_HOOKS,
 };

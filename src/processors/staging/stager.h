@@ -4,8 +4,9 @@
  * commit. A lot that is due is sealed, and an intent delivers it, as often as it takes. So a
  * destination that is slow or down costs no memory, and each lot has its own schedule.
  *
- * The processor's `trigger` adds to lots and then calls hr_stager_hold. Its `recover`, `checkpoint`
- * and `carry_out` call the functions of those names. The stager's state keys begin with "lot/". */
+ * The processor's `trigger` adds to lots and then calls hr_stager_hold. Its descriptor has
+ * HR_STAGER_HOOKS, and its `self` starts with a pointer to the stager. The stager's state keys
+ * begin with "lot/". */
 #pragma once
 
 #include "record/format.h"
@@ -35,7 +36,8 @@ typedef struct hr_stager_rules {
 
     /* Gets one lot at a time, oldest first, beside the processor's other hooks. It may emit
      * FlowFiles, which go out exactly once. Unless it returns HR_OK, the lot comes again later and
-     * new input waits. It may also come again after HR_OK, following a crash. */
+     * new input waits. After a crash, the last several may come again although they returned HR_OK,
+     * so a destination that remembers what it has had must remember `sequence`. */
     hr_result (*deliver)(void *owner, hr_session *session, const hr_lot *lot, hr_error *error);
     void *owner;
 } hr_stager_rules;
@@ -50,14 +52,18 @@ void hr_stager_free(hr_stager *stager);
  * begin under that key, and is copied. */
 hr_open_lot *hr_stager_open(hr_stager *stager, hr_bytes key, hr_bytes label);
 /* A failure is the disk's: return HR_UNAVAILABLE. */
-bool hr_stager_add(hr_stager *stager, hr_session *session, hr_open_lot *lot, const hr_field *schema,
+bool hr_stager_add(hr_stager *stager, hr_open_lot *lot, const hr_field *schema,
                    const hr_array *rows, hr_error *error);
 /* Ends `trigger`: holds the input, if anything was added. */
 void hr_stager_hold(hr_stager *stager, hr_session *session);
 
-hr_result hr_stager_recover(hr_stager *stager, hr_session *session, hr_error *error);
-hr_result hr_stager_checkpoint(hr_stager *stager, hr_session *session, hr_error *error);
-hr_result hr_stager_carry_out(hr_stager *stager, hr_session *session, hr_error *error);
+hr_result hr_stager_recover(void *self, hr_session *session, hr_error *error);
+hr_result hr_stager_checkpoint(void *self, hr_session *session, hr_error *error);
+hr_result hr_stager_carry_out(void *self, hr_session *session, hr_error *error);
+
+#define HR_STAGER_HOOKS                                               \
+    .recover = hr_stager_recover, .checkpoint = hr_stager_checkpoint, \
+    .carry_out = hr_stager_carry_out
 
 /* In `deliver`: durably leaves a note for later attempts, such as the transaction that is about to
  * be committed. */

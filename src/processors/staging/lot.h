@@ -1,0 +1,61 @@
+/* Lots are exact because of three rules:
+ *
+ * 1. A lot's length enters the state only through a confirmed checkpoint.
+ * 2. Recovery seals each lot in the state at that length, and removes the files that neither the
+ *    state nor an intent names.
+ * 3. A lot's file is removed by an intent of its own, which follows the delivery's commit. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/disk.h"
+#include "processors/staging/stager.h"
+
+#define HR_LOT_OPEN_KEY "lot/open/" /* and the lot's id, like the next */
+#define HR_LOT_NOTE_KEY "lot/note/"
+#define HR_LOT_WRITER_KEY "lot/writer"
+#define HR_LOT_SEQUENCE_KEY "lot/sequence"
+
+/* A value of the state, or an intent. */
+typedef struct hr_lot_record {
+    hr_lot lot;
+    bool delivered;
+} hr_lot_record;
+
+struct hr_open_lot {
+    GBytes *key, *label, *next_label;
+    char id[33]; /* empty until something is added, and again once it is sealed */
+    uint64_t count, length;
+    int64_t opened_wall_ms, opened_ms, written_ms;
+    hr_buffer unwritten;
+    hr_file *file; /* while it has writes to sync */
+    bool changed, recorded;
+};
+
+struct hr_stager {
+    hr_context *context;
+    hr_stager_rules rules;
+    char *folder;
+    uint64_t sequence;
+    GHashTable *lots;  /* by key */
+    GPtrArray *sealed; /* of hr_open_lot, for the next checkpoint */
+    size_t unwritten_bytes, open_files;
+    int64_t due_ms;
+    bool added, has_new_files;
+};
+
+/* lot.c */
+hr_bytes hr_lot_encode(const hr_lot_record *record, hr_arena *arena);
+hr_lot_record hr_lot_decode(hr_bytes bytes, hr_arena *arena);
+hr_lot_record hr_lot_record_of(const hr_open_lot *lot);
+const char *hr_lot_key(hr_session *session, const char *prefix, const char *id);
+char *hr_lot_folder(const hr_stager *self, const char *writer);
+void hr_lot_draw_id(const hr_stager *self, char id[33]);
+bool hr_lot_set_aside(const hr_stager *self, const char *path, const char *cause, hr_error *error);
+
+/* stager.c */
+GPtrArray *hr_stager_all_lots(const hr_stager *self);
+hr_confirmation hr_stager_confirmation(hr_stager *self);
+bool hr_stager_flush_all(hr_stager *self, hr_error *error);
+void hr_stager_seal(hr_stager *self, hr_open_lot *lot);
+int64_t hr_lot_due_ms(const hr_stager *self, const hr_open_lot *lot);
+void hr_stager_set_timer(const hr_stager *self, hr_session *session);
