@@ -18,6 +18,7 @@ from report import Target, number, print_table
 Step = dict[str, object]
 
 ROWS = 3_000_000
+HEADER = b"id,host,status,size,path\n"
 SCHEMA = "id bigint not null, host string, status int, size bigint, path string"
 UPDATE: Step = {"type": "UpdateRecord", "set": {"host": "${field.value:toUpper()}"}}
 VALIDATE: Step = {
@@ -46,7 +47,7 @@ def lines(rows: int, form: str, prefix: str) -> Iterator[bytes]:
     """Written as Headrace writes them, so that its output can be compared byte for byte."""
     chance = random.Random(1)
     if form == "csv":
-        yield b"id,host,status,size,path\n"
+        yield HEADER
     for row in range(rows):
         host, status = f"{prefix}-{chance.randrange(40)}", chance.choice([200, 200, 304, 404, 500])
         size, path = chance.randrange(10**6), f"/items/{chance.getrandbits(48):x}"
@@ -58,10 +59,10 @@ def lines(rows: int, form: str, prefix: str) -> Iterator[bytes]:
 
 
 def digest(texts: Iterable[bytes]) -> bytes:
-    """Of the lines that are not blank, as the sink adds a line feed to each FlowFile."""
+    """Of the rows alone, as the sink chooses where files start."""
     total = hashlib.sha256()
     for text in texts:
-        if text != b"\n":
+        if text not in (HEADER, b"\n"):
             total.update(text)
     return total.digest()
 
