@@ -55,6 +55,8 @@ typedef struct hr_read_options {
     const char *pattern;    /* a regular expression with named groups */
     const char *records;    /* for JSON: the key that wraps them, or keys with dots between */
     int64_t skip_lines;
+    /* More for `text`, in any case, which need not be there. NULL, or ends with NULL. */
+    const char *const *text_if_present;
 
     /* How messages name an option: --date-order if NULL, and read.date_order if "read.". */
     const char *option_prefix;

@@ -36,6 +36,21 @@ def test_good_rows_go_in_and_the_others_to_failure(headrace, db):
         assert cause in log
 
 
+def test_text_for_a_text_column_keeps_its_spelling(headrace, db):
+    db.execute("create table t (a text, b varchar(20), c text, d text, e text, n integer)")
+    csv = 'A,b,c,d,n\nTRUE,2024-01-01 10:00:00,"1,000",01/02/2024, 5\n'
+    load(headrace, URL, "t", csv, "rows.csv")
+    expected = ("TRUE", "2024-01-01 10:00:00", "1,000", "01/02/2024", None, 5)
+    assert rows(db, "select * from t") == [expected]
+
+
+def test_each_flowfile_can_name_its_table(headrace, db):
+    db.executescript('create table a (id integer); create table "b; drop table a" (id integer)')
+    offer(headrace, [{"id": 1}], "a")
+    load(headrace, URL, "${filename}", [{"id": 2}], "b; drop table a")
+    assert rows(db, 'select * from a, "b; drop table a"') == [(1, 2)]
+
+
 def test_an_upsert_changes_only_the_fields_that_a_record_has(headrace, db):
     db.executescript("""create table t (id integer primary key, a text, b text);
                         insert into t values (1, 'a', 'b'), (2, 'a', 'b')""")

@@ -142,6 +142,23 @@ def test_every_type_both_ways(headrace, request, server, types):
         assert db.sql("select * from t order by id") == db.sql("select * from s order by id")
 
 
+def test_random_decimals_load_as_psql_loads_them(headrace, postgres):
+    dice = random.Random(1)
+    scales = [0, 1, 2, 3, 4, 5, 18, 37, 38]
+    create(postgres, ", ".join(f"c{scale} numeric(38,{scale})" for scale in scales), "s", "t")
+
+    def decimal(scale):
+        digits = "".join(dice.choices("0009123", k=dice.randrange(39))).zfill(39)
+        return f"{dice.choice('-+')}{digits[: 39 - scale]}.{digits[39 - scale :]}0"
+
+    rows = [{f"c{scale}": decimal(scale) for scale in scales} for _ in range(2000)]
+    postgres.sql(
+        "insert into s values " + ", ".join(f"({', '.join(row.values())})" for row in rows)
+    )
+    assert load(headrace, postgres.url(), "t", rows)[0] == []
+    assert sorted(postgres.rows("select * from t")) == sorted(postgres.rows("select * from s"))
+
+
 def test_no_value_is_rounded_or_cut_short(headrace, db):
     moment = "datetime" if db.scheme == "mariadb" else "timestamp(0)"
     create(db, f"id int, n smallint, d decimal(5,2), s varchar(3), at {moment}, f float4, day date")
@@ -222,6 +239,15 @@ def test_constraints_refuse_single_rows(headrace, postgres):
     assert postgres.value('select count(*) from "Odd.Schema"."a""b"') == "29996"
 
 
+def test_views_and_row_security_are_respected(headrace, postgres):
+    postgres.sql("""create table guarded (id int); create view simple as select * from guarded;
+        alter table guarded enable row level security, force row level security;
+        create policy everyone on guarded using (true)""")
+    load(headrace, postgres.url(), "guarded", [{"id": 1}])
+    load(headrace, postgres.url(), "simple", [{"id": 2}])
+    assert postgres.rows("select * from guarded order by id") == [["1"], ["2"]]
+
+
 def test_redshift_gets_inserts(headrace, postgres):
     """PostgreSQL stands in for it, so this shows only what is sent."""
     create(postgres, "id int not null, s varchar(3)")
@@ -271,6 +297,9 @@ def test_a_long_result(headrace, db):
     source = "seq_1_to_50000" if db.scheme == "mariadb" else "generate_series(1, 50000) seq"
     got = query(headrace, db.url(), f"select seq from {source}")
     assert got == [{"seq": i + 1} for i in range(50000)]
+    create(db, "seq int")
+    copy(headrace, db.url(), f"select seq from {source}", db.url(), "t")
+    assert db.rows("select count(*), sum(seq) from t") == [["50000", "1250025000"]]
 
 
 # ---- ODBC ----

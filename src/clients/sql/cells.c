@@ -58,8 +58,8 @@ bool hr_db_cells_end_row(hr_db_cells *cells)
 
 bool hr_db_parse_plain(hr_builder *builder, hr_bytes text)
 {
-    if (builder->field->type != HR_FIELD_BOOLEAN || text.size != 1 ||
-        !memchr("1t0f", *text.data, 4))
+    if (builder->field->type != HR_FIELD_BOOLEAN || text.size != 1 || !*text.data ||
+        !strchr("1t0f", *text.data))
         return hr_scalar_parse(builder, text);
     hr_builder_add_boolean(builder, *text.data == '1' || *text.data == 't');
     return true;

@@ -117,6 +117,7 @@ typedef struct hr_db_table {
     const hr_db_column *columns;
     size_t column_count;
     bool transactional;
+    bool takes_copy; /* a driver's bulk load; a view does not, say */
 } hr_db_table;
 
 /* `name` is as users write it: `orders`, `sales.orders`, `"Order Lines"`. It never becomes syntax.

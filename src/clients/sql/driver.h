@@ -58,7 +58,7 @@ typedef struct hr_db_driver {
      * tell. It may run statements through `db`. */
     bool (*describe)(void *self, hr_db *db, hr_db_table *table, hr_db_column *columns,
                      hr_arena *arena, hr_error *error);
-    /* Optional, and never used for Redshift: otherwise rows go in by INSERT. Loads `count` rows
+    /* For a table that `takes_copy`; the others get INSERT. Loads `count` rows
      * from `first` into `into`, which is `table (column, ...)`, or fails. Each field has the type
      * of its column, or is strings. */
     bool (*copy)(void *self, const char *into, const hr_db_column *const *columns,

@@ -90,7 +90,7 @@ static bool insert_some(const hr_db_insertion *self, size_t *first, size_t end, 
 {
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
     size_t width = width_of(self),
-           most = MIN(CLAMP(MOST_VALUES / width, 1, MOST_ROWS), end - *first);
+           most = MIN(CLAMP(MOST_VALUES / MAX(width, 1), 1, MOST_ROWS), end - *first);
     hr_db_value *values = HR_ARENA_ARRAY(arena, hr_db_value, most * width);
     g_autoptr(GString) sql = g_string_new("INSERT INTO ");
     put_into(self, sql);
@@ -155,7 +155,7 @@ bool hr_db_insert(const hr_db_insertion *insertion, size_t first, size_t count, 
 {
     hr_db *db = insertion->db;
     bool plain = insertion->target.conflict == HR_DB_INSERT;
-    if (plain && db->driver->copy && db->dialect != HR_DB_REDSHIFT) {
+    if (plain && insertion->target.table->takes_copy) {
         g_autoptr(GString) into = g_string_new(NULL);
         put_into(insertion, into);
         db->has_rows = false;

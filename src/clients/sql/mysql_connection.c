@@ -87,9 +87,9 @@ static void set_tls(MYSQL *connection, const hr_db_address *address, hr_db_tls_m
 {
     const char *issuers = hr_db_address_option(address, "ssl-ca");
     issuers = issuers ? issuers : hr_db_address_option(address, "serverSslCert");
-    hr_mysql.mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE, &(my_bool){mode != HR_DB_TLS_OFF});
+    hr_mysql.mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE, &(bool){mode != HR_DB_TLS_OFF});
     hr_mysql.mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
-                            &(my_bool){mode >= HR_DB_TLS_VERIFY_ISSUER});
+                            &(bool){mode >= HR_DB_TLS_VERIFY_ISSUER});
     if (mode == HR_DB_TLS_OFF)
         return;
     hr_mysql.mysql_optionsv(connection, MYSQL_OPT_SSL_CA, issuers);

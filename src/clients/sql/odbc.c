@@ -211,7 +211,7 @@ static SQLRETURN add_cell(odbc *self, size_t column)
     }
     hr_db_cells_add(self->cells, column,
                     left == SQL_NULL_DATA ? (hr_bytes){0} : hr_buffer_bytes(&self->value));
-    return status == SQL_NO_DATA ? SQL_SUCCESS : status;
+    return (SQLRETURN)(status == SQL_NO_DATA ? SQL_SUCCESS : status);
 }
 
 static void *fetch(void *data)

@@ -83,7 +83,8 @@ bool hr_odbc_open(hr_odbc_link *link, const hr_db_address *address, hr_error *er
                                                 SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT);
     if (SQL_SUCCEEDED(status))
         status = hr_odbc.SQLAllocHandle(SQL_HANDLE_STMT, link->connection, &link->statement);
-    return hr_odbc_ok(link, SQL_HANDLE_DBC, status == SQL_NO_DATA ? SQL_ERROR : status, error);
+    return hr_odbc_ok(link, SQL_HANDLE_DBC, status, error) &&
+           (link->statement || hr_fail(error, "the driver made no connection"));
 }
 
 void hr_odbc_close(hr_odbc_link *link)

@@ -151,11 +151,11 @@ static void *connect_to(const hr_db_address *address, hr_db_dialect *dialect, hr
 
 static void take_column(hr_db_table *table, hr_db_column *column, const char *const *row)
 {
-    (void)table;
     const char *declared = column->declared = row[1], *open = strchr(declared, '(');
     column->field.nullable = *row[2] == 'f';
     column->key = *row[3] == 't';
     column->generated = *row[4] == 't';
+    table->takes_copy = *row[5] == 't';
     if (open && g_str_has_prefix(declared, "character"))
         column->length = strtol(open + 1, NULL, 10);
     if (g_str_has_prefix(declared, "time"))
@@ -170,13 +170,16 @@ static bool describe(void *data, hr_db *db, hr_db_table *table, hr_db_column *co
     const char *sql = hr_arena_printf(
         arena,
         "SELECT attname, CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod)"
-        " ELSE format_type(atttypid, atttypmod) END, %s, attnum = ANY (conkey), %s"
+        " ELSE format_type(atttypid, atttypmod) END, %s, attnum = ANY (conkey), %s, %s"
         " FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid"
+        " JOIN pg_class ON pg_class.oid = attrelid"
         " LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'"
         " WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped",
         /* A trigger may fill in a null, so it is left to a server that can refuse one row. */
         redshift ? "attnotnull" : "false",
-        redshift ? "false" : "to_jsonb(pg_attribute) ->> 'attgenerated' <> ''");
+        redshift ? "false" : "to_jsonb(pg_attribute) ->> 'attgenerated' <> ''",
+        /* COPY would pass over a table's rules, and refuses views and row security. */
+        redshift ? "false" : "relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity");
     hr_db_value name = {HR_FIELD_STRING, hr_bytes_of(table->name)};
     return hr_db_ask_of_columns(db, sql, &name, 1, table, columns, take_column, arena, error);
 }

@@ -53,10 +53,11 @@ static bool find_target(attempt *it, hr_error *error)
 {
     const hr_sql_delivery *self = it->self;
     hr_arena *arena = hr_session_scratch(it->session);
-    const hr_db_table *table =
-        hr_db_describe(self->link.db, hr_arena_copy(arena, it->lot->key).data, arena, error);
+    const char *name = hr_arena_copy(arena, it->lot->key).data;
+    const hr_db_table *table = hr_db_describe(self->link.db, name, arena, error);
     if (!table)
         return false;
+    hr_text_columns_note(self->text_columns, name, table);
     if (!table->transactional)
         return hr_fail(error,
                        "the table %s is not transactional, so a crash could leave rows in it "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "processors/sql/link.h"
+#include "processors/sql/text_columns.h"
 #include "processors/staging/stager.h"
 
 enum {
@@ -16,6 +17,7 @@ typedef struct hr_sql_delivery {
     size_t key_count;
     bool ignores_extra_columns;
     const hr_zone *zone;
+    hr_text_columns *text_columns;
 } hr_sql_delivery;
 
 /* The stager's `deliver`, for an owner of the type above. */

@@ -26,6 +26,7 @@ static void stop(void *data)
     putter *self = data;
     hr_stager_free(self->stager);
     hr_sql_link_down(&self->delivery.link);
+    hr_text_columns_free(self->delivery.text_columns);
     hr_record_io_clear(&self->io);
     g_free(self);
 }
@@ -36,6 +37,7 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
     hr_sql_delivery *delivery = &self->delivery;
     *delivery = (hr_sql_delivery){context, hr_sql_link_of(settings),
                                   (hr_db_conflict)hr_setting_number(settings, "mode")};
+    delivery->text_columns = hr_text_columns_new();
     delivery->keys = hr_setting_items(settings, "keys", &delivery->key_count);
     delivery->ignores_extra_columns =
         g_str_equal(hr_setting_text(settings, "extra_columns"), "ignore");
@@ -57,6 +59,35 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
     return self;
 }
 
+static bool is_name(hr_bytes table)
+{
+    return table.size && g_utf8_validate_len(table.data, table.size, NULL);
+}
+
+/* Those of all the tables that the input names, if any of it has types to be inferred. */
+static bool find_text_columns(const putter *self, hr_session *session, GPtrArray *names,
+                              hr_error *error)
+{
+    const hr_batch *input = hr_session_input(session);
+    if (!input || hr_batch_records(input) || self->io.schema || self->io.options.schema)
+        return true;
+    hr_arena *scratch = hr_session_scratch(session);
+    hr_column tables = hr_evaluate(session, self->table, input).values;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    hr_bytes last = {0};
+    for (size_t i = 0; i < hr_batch_count(input); i++) {
+        hr_bytes table = hr_column_text(&tables, i, scratch);
+        if (hr_bytes_equal(table, last) || !is_name(last = table))
+            continue;
+        char *name = (char *)hr_arena_copy(scratch, table).data;
+        if (g_hash_table_add(seen, name) &&
+            !hr_text_columns_get(self->delivery.text_columns, &self->delivery.link.login, name,
+                                 names, error))
+            return false;
+    }
+    return true;
+}
+
 /* Returns each FlowFile's table, or missing for one that it has sent to `failure`. */
 static const hr_bytes *name_tables(const putter *self, hr_session *session, hr_walk *walk,
                                    const hr_part *part)
@@ -69,8 +100,7 @@ static const hr_bytes *name_tables(const putter *self, hr_session *session, hr_w
     for (size_t i = 0; i < count; i++) {
         tables[i] = hr_column_text(&result.values, i, part->arena);
         causes[i] = result.errors ? result.errors[i] : NULL;
-        if (!causes[i] &&
-            (!tables[i].size || !g_utf8_validate_len(tables[i].data, tables[i].size, NULL)))
+        if (!causes[i] && !is_name(tables[i]))
             causes[i] = "the table's name is empty, or is not text";
         if (causes[i])
             tables[i] = (hr_bytes){0};
@@ -102,7 +132,13 @@ static bool stage(const putter *self, const hr_part *part, const hr_bytes *table
 static hr_result trigger(void *data, hr_session *session, hr_error *error)
 {
     putter *self = data;
-    g_autoptr(hr_walk) walk = hr_walk_begin(session, &self->io);
+    g_autoptr(GPtrArray) text_columns = g_ptr_array_new_with_free_func(g_free);
+    if (!find_text_columns(self, session, text_columns, error))
+        return HR_UNAVAILABLE;
+    g_ptr_array_add(text_columns, NULL);
+    hr_record_io io = self->io;
+    io.options.text_if_present = (const char *const *)text_columns->pdata;
+    g_autoptr(hr_walk) walk = hr_walk_begin(session, &io);
     for (hr_part part; hr_walk_next(walk, &part);)
         if (!stage(self, &part, name_tables(self, session, walk, &part), error))
             return HR_UNAVAILABLE;

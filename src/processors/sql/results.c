@@ -1,5 +1,6 @@
-/* A result of one batch stays columns. A longer one is spooled as it comes, and written in its
- * format only then, since a late batch may need a wider schema. */
+/* A result of one batch stays in memory, and a longer one is spooled as it comes. If it makes one
+ * FlowFile with one schema, the spool is the content. If not, it is then written in its format, by
+ * a schema that is wide enough for every batch. */
 #include "processors/sql/results.h"
 
 #include "base/arena.h"
@@ -27,6 +28,7 @@ typedef struct results {
     const hr_batch *parent;
     GArray *pieces;
     sheet spool;
+    bool schemas_differ;
 } results;
 
 bool hr_sql_output_init(hr_sql_output *output, const hr_settings *settings, hr_error *error)
@@ -173,11 +175,9 @@ static bool rewrite(const results *self, hr_bytes spooled, piece *it, sheet *out
     return result == HR_READ_END;
 }
 
-static hr_batch *as_bytes(results *self, hr_error *error)
+static hr_batch *as_bytes(results *self, hr_bytes spooled, hr_error *error)
 {
-    hr_bytes spooled, written;
-    if (!hr_content_end(self->spool.writer, &spooled, error))
-        return NULL;
+    hr_bytes written;
     sheet out = {hr_content_begin(self->session)};
     for (size_t i = 0; i < self->pieces->len; i++)
         if (!rewrite(self, spooled, piece_at(self, i), &out, error))
@@ -192,6 +192,19 @@ static hr_batch *as_bytes(results *self, hr_error *error)
     }
     hr_batch *batch = make_flowfiles(self);
     hr_batch_set_content(batch, hr_column_texts(contents));
+    return batch;
+}
+
+static hr_batch *from_spool(results *self, hr_error *error)
+{
+    hr_records records = {.encoding = self->output->encoding,
+                          .packed_rows = (uint64_t)piece_at(self, 0)->count};
+    if (!hr_content_end(self->spool.writer, &records.packed, error))
+        return NULL;
+    if (self->pieces->len > 1 || self->schemas_differ)
+        return as_bytes(self, records.packed, error);
+    hr_batch *batch = make_flowfiles(self);
+    hr_batch_set_records(batch, records);
     return batch;
 }
 
@@ -223,11 +236,12 @@ hr_batch *hr_sql_results(hr_session *session, hr_db *db, const hr_field *schema,
         if (!spool(&self, &rows, arena, error))
             return NULL;
         *count += rows.array.length;
+        self.schemas_differ |= !hr_field_equal(rows.schema, first.schema);
     }
     if (result == HR_READ_FAILED)
         return NULL;
     if (self.spool.writer)
-        return as_bytes(&self, error);
+        return from_spool(&self, error);
     hr_arena_keep(hr_session_arena(session), first_arena);
     return as_columns(&self, &first);
 }

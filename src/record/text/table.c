@@ -205,6 +205,19 @@ static bool keep_as_text(table *self, const char *list, hr_error *error)
     return true;
 }
 
+static void keep_any_as_text(table *self, const char *const *names)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; *names; names++)
+        g_hash_table_add(wanted, g_utf8_casefold(*names, -1));
+    for (size_t i = 0; i < self->width; i++) {
+        g_autofree char *name = g_utf8_casefold(self->columns[i].name, -1);
+        hr_guess *guesses = self->columns[i].survey.guesses;
+        if (g_hash_table_contains(wanted, name))
+            guesses[0] = guesses[1] = (hr_guess){HR_GUESS_STRING};
+    }
+}
+
 static bool prepare(table *self, uint64_t sample_bytes, hr_error *error)
 {
     const hr_field *given = self->options->schema;
@@ -212,6 +225,8 @@ static bool prepare(table *self, uint64_t sample_bytes, hr_error *error)
         return false;
     if (!given && self->options->text && !keep_as_text(self, self->options->text, error))
         return false;
+    if (!given && self->options->text_if_present)
+        keep_any_as_text(self, self->options->text_if_present);
     if (!survey(self, sample_bytes, error))
         return false;
     /* What the sample leaves in doubt, a later value may settle. */
