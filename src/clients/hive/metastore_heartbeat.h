@@ -6,4 +6,4 @@
 typedef struct hr_heartbeat hr_heartbeat;
 
 hr_heartbeat *hr_heartbeat_start(const hr_metastore_link *link, int64_t transaction);
-void hr_heartbeat_stop(hr_heartbeat *heartbeat);
+void hr_heartbeat_stop(hr_heartbeat *self);

@@ -95,7 +95,7 @@ static bool reconnect(hr_metastore_link *link, hr_arena *arena, hr_error *error)
         if (link->current == 0) {
             hr_fail(error, "the metastore at %s:%d%s: %s", options.host, options.port,
                     link->servers->len > 1 ? " (no other answers either)" : "", cause.message);
-            error->code = cause.code == ENOENT ? 0 : cause.code;
+            error->code = cause.code == ECANCELED ? ECANCELED : 0;
         }
         link->current = (link->current + 1) % link->servers->len;
     }
@@ -113,7 +113,7 @@ bool hr_metastore_call(hr_metastore_link *link, hr_rpc_call *call, hr_arena *are
     hr_rpc_options server = options_for(link, link->current);
     hr_fail(error, "the metastore at %s:%d: %s%s", server.host, server.port, cause.message,
             call->thrown == HR_RPC_NO_SUCH_METHOD ? "; streaming needs Hive 3.1 or later" : "");
-    error->code = cause.code;
+    error->code = cause.code == ECANCELED ? ECANCELED : 0;
     if (!hr_rpc_is_usable(link->rpc))
         link->current = (link->current + 1) % link->servers->len;
     return false;

@@ -116,7 +116,7 @@ static bool open_session(hiveserver *self, const hr_db_address *address, hr_erro
         return false;
     session_request request = {
         PROTOCOL, hr_bytes_of(address->user), {url.settings, url.setting_count}};
-    session_reply reply;
+    session_reply reply = {0};
     hr_rpc_call call = {"OpenSession", &session_request_layout, &request,
                         .result_layout = &session_reply_layout, .result = &reply};
     self->timeout_ms = url.connection.timeout_ms;
@@ -146,7 +146,7 @@ static void *connect_to(const hr_db_address *address, hr_db_dialect *dialect, hr
 static bool await(hiveserver *self, bool *has_rows, int64_t *changed, hr_error *error)
 {
     by_handle operation = {hr_buffer_bytes(&self->operation)};
-    progress now;
+    progress now = {0};
     hr_rpc_call call = {"GetOperationStatus", &by_handle_layout, &operation,
                         .result_layout = &progress_layout, .result = &now};
     for (unsigned long pause_ms = 1;; pause_ms = MIN(pause_ms * 2, LONGEST_PAUSE_MS)) {
@@ -176,7 +176,7 @@ static bool query(void *state, const char *sql, const hr_db_value *values, size_
     if (!close_operation(self, error) || !hr_hiveserver_bind(text, sql, values, count, error))
         return false;
     statement request = {self->session.handle, {text->str, text->len}, .in_background = true};
-    started reply;
+    started reply = {hr_bytes_of("")};
     operation_handle handle;
     hr_rpc_call call = {"ExecuteStatement", &statement_layout, &request,
                         .result_layout = &started_layout, .result = &reply};
@@ -217,7 +217,7 @@ static hr_read_result read_rows(void *state, hr_arena *arena, hr_db_rows *rows, 
         close_operation(self, &(hr_error){0});
         return HR_READ_END;
     }
-    size_t fitting = HR_BATCH_BYTES * rows->array.length / call.encoded.size;
+    size_t fitting = HR_BATCH_BYTES * rows->array.length / (call.encoded.size + 1);
     self->fetch_rows = (int64_t)CLAMP(fitting, 1, HR_BATCH_ROWS);
     return HR_READ_RECORDS;
 }

@@ -27,9 +27,9 @@ typedef struct hr_rpc hr_rpc;
 hr_rpc *hr_rpc_connect(const hr_rpc_options *options, hr_error *error);
 /* The same over a socket that is connected, which it takes over. */
 hr_rpc *hr_rpc_log_in(hr_tcp socket, const hr_rpc_options *options, hr_error *error);
-void hr_rpc_close(hr_rpc *rpc);
+void hr_rpc_close(hr_rpc *self);
 /* Whether it can take a call: none has broken off, and the server has not hung up since. */
-bool hr_rpc_is_usable(const hr_rpc *rpc);
+bool hr_rpc_is_usable(const hr_rpc *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_rpc, hr_rpc_close)
 
@@ -52,5 +52,5 @@ typedef struct hr_rpc_call {
 
 /* What it returns is in `arena`. A `timeout_ms` of 0 is no limit. The error for an exception is
  * its message. After a failure with nothing `thrown`, the server may still have done the work. */
-bool hr_rpc_invoke(hr_rpc *rpc, hr_rpc_call *call, int64_t timeout_ms, hr_arena *arena,
+bool hr_rpc_invoke(hr_rpc *self, hr_rpc_call *call, int64_t timeout_ms, hr_arena *arena,
                    hr_error *error);

@@ -10,13 +10,12 @@ typedef struct hr_tcp {
 } hr_tcp;
 
 /* After these two, the socket must be closed even if they fail. */
-bool hr_tcp_connect(hr_tcp *socket, const char *host, int port, int64_t deadline_ms,
-                    hr_error *error);
+bool hr_tcp_connect(hr_tcp *self, const char *host, int port, int64_t deadline_ms, hr_error *error);
 /* Requires a certificate for `host` from an authority in the PEM file, or if that is NULL from one
  * that the system trusts. */
-bool hr_tcp_secure(hr_tcp *socket, const char *host, const char *authorities, hr_error *error);
-void hr_tcp_close(hr_tcp *socket);
+bool hr_tcp_secure(hr_tcp *self, const char *host, const char *authorities, hr_error *error);
+void hr_tcp_close(hr_tcp *self);
 
-bool hr_tcp_send(hr_tcp *socket, hr_bytes bytes, hr_error *error);
+bool hr_tcp_send(hr_tcp *self, hr_bytes bytes, hr_error *error);
 /* Adds at least `least` bytes and at most `most`. The buffer grows only as they arrive. */
-bool hr_tcp_receive(hr_tcp *socket, hr_buffer *into, size_t least, size_t most, hr_error *error);
+bool hr_tcp_receive(hr_tcp *self, hr_buffer *into, size_t least, size_t most, hr_error *error);
