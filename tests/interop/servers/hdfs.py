@@ -40,6 +40,9 @@ class Hdfs(JavaServer):
             "dfs.client.block.write.replace-datanode-on-failure.policy": "NEVER",
             "dfs.namenode.safemode.extension": 0,
             "dfs.heartbeat.interval": 1,
+            # Otherwise closing a file often sleeps for 400 ms.
+            "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
+            "dfs.client.block.write.locateFollowingBlock.retries": 12,
         }
         self.site = site | (settings or {})
         write_site(self.conf / "core-site.xml", core | (core_settings or {}))
