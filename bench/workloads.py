@@ -8,6 +8,7 @@ from pathlib import Path
 
 from convert import convert
 from database import database
+from hive import hive
 from load import BenchError, Load, files_under
 from measure import MIB, Bench, Result
 from receivers import Headrace, HeadraceOnFlumeFile, Receiver, Rsyslog, SyslogNg
@@ -164,5 +165,5 @@ def backlog(bench: Bench) -> list[Target]:
 
 WORKLOADS: dict[str, Callable[[Bench], list[Target]]] = {
     workload.__name__: workload
-    for workload in (tcp, udp, idle, shapes, backlog, convert, records, database)
+    for workload in (tcp, udp, idle, shapes, backlog, convert, records, database, hive)
 }
