@@ -205,7 +205,7 @@ static bool read_metastore(const reading *self, hr_setting *setting)
 {
     const hr_redirection *redirection = &self->builder->options->redirection;
     g_autofree char *address = hr_redirected_metastore(redirection, setting->text);
-    if (self->value && !self->secret && strcmp(address, setting->text) != 0) {
+    if (self->value && !self->secret && g_strcmp0(address, setting->text) != 0) {
         g_autofree char *escaped = hr_escape_parameters(address);
         self->value->redirected = hr_arena_printf(self->builder->definition->arena, "%s", escaped);
     }
@@ -239,7 +239,7 @@ static bool read_typed(const reading *self, hr_setting *setting)
 {
     switch (self->property->type) {
     case HR_PROPERTY_TEXT:
-        if (self->property->database && setting->text)
+        if (self->property->database && self->value)
             return read_database(self, setting);
         if (self->property->metastore)
             return read_metastore(self, setting);

@@ -6,17 +6,17 @@
 
 #include <mariadb/mysql.h>
 
-#define HR_MYSQL_FUNCTIONS(X)                                                                    \
-    X(mysql_server_init)                                                                         \
-    X(mysql_init) X(mysql_optionsv) X(mysql_real_connect) X(mysql_close) X(mysql_get_socket)     \
-        X(mysql_get_ssl_cipher) X(mysql_errno) X(mysql_error) X(mysql_sqlstate) X(mysql_query)   \
-            X(mysql_store_result) X(mysql_fetch_row) X(mysql_free_result) X(mysql_warning_count) \
-                X(mysql_stmt_init) X(mysql_stmt_close) X(mysql_stmt_prepare)                     \
-                    X(mysql_stmt_param_count) X(mysql_stmt_bind_param) X(mysql_stmt_execute)     \
-                        X(mysql_stmt_errno) X(mysql_stmt_error) X(mysql_stmt_sqlstate)           \
-                            X(mysql_stmt_affected_rows) X(mysql_stmt_field_count)                \
-                                X(mariadb_stmt_fetch_fields) X(mysql_stmt_bind_result)           \
-                                    X(mysql_stmt_fetch) X(mysql_stmt_fetch_column)
+/* clang-format off */
+#define HR_MYSQL_FUNCTIONS(X)                                                                      \
+    X(mysql_server_init) X(mysql_init) X(mysql_optionsv) X(mysql_real_connect) X(mysql_close)      \
+    X(mysql_get_socket) X(mysql_get_ssl_cipher) X(mysql_errno) X(mysql_error) X(mysql_sqlstate)    \
+    X(mysql_query) X(mysql_store_result) X(mysql_fetch_row) X(mysql_free_result)                   \
+    X(mysql_warning_count) X(mysql_stmt_init) X(mysql_stmt_close) X(mysql_stmt_prepare)            \
+    X(mysql_stmt_param_count) X(mysql_stmt_bind_param) X(mysql_stmt_execute) X(mysql_stmt_errno)   \
+    X(mysql_stmt_error) X(mysql_stmt_sqlstate) X(mysql_stmt_affected_rows)                         \
+    X(mysql_stmt_field_count) X(mariadb_stmt_fetch_fields) X(mysql_stmt_bind_result)               \
+    X(mysql_stmt_fetch) X(mysql_stmt_fetch_column)
+/* clang-format on */
 
 extern struct hr_mysql {
     HR_MYSQL_FUNCTIONS(HR_LIBRARY_MEMBER)

@@ -7,12 +7,13 @@
 #include <sql.h>
 #include <sqlext.h>
 
+/* clang-format off */
 #define HR_ODBC_FUNCTIONS(X)                                                                       \
-    X(SQLAllocHandle)                                                                              \
-    X(SQLFreeHandle) X(SQLSetEnvAttr) X(SQLSetConnectAttr) X(SQLDriverConnect) X(SQLDisconnect)    \
-        X(SQLEndTran) X(SQLGetDiagRec) X(SQLGetInfo) X(SQLCancel) X(SQLFreeStmt) X(SQLPrepare)     \
-            X(SQLBindParameter) X(SQLExecute) X(SQLRowCount) X(SQLNumResultCols) X(SQLDescribeCol) \
-                X(SQLFetch) X(SQLGetData) X(SQLPrimaryKeys)
+    X(SQLAllocHandle) X(SQLFreeHandle) X(SQLSetEnvAttr) X(SQLSetConnectAttr) X(SQLDriverConnect)   \
+    X(SQLDisconnect) X(SQLEndTran) X(SQLGetDiagRec) X(SQLGetInfo) X(SQLCancel) X(SQLFreeStmt)      \
+    X(SQLPrepare) X(SQLBindParameter) X(SQLExecute) X(SQLRowCount) X(SQLNumResultCols)             \
+    X(SQLDescribeCol) X(SQLFetch) X(SQLGetData) X(SQLPrimaryKeys)
+/* clang-format on */
 
 extern struct hr_odbc {
     HR_ODBC_FUNCTIONS(HR_LIBRARY_MEMBER)

@@ -6,14 +6,15 @@
 
 #include <postgresql/libpq-fe.h>
 
-#define HR_PQ_FUNCTIONS(X)                                                                       \
-    X(PQconnectStartParams)                                                                      \
-    X(PQconnectPoll) X(PQsocket) X(PQstatus) X(PQfinish) X(PQerrorMessage) X(PQsetnonblocking)   \
-        X(PQsetNoticeProcessor) X(PQsendQueryParams) X(PQsetSingleRowMode) X(PQflush)            \
-            X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus) X(PQresultErrorField) \
-                X(PQresultErrorMessage) X(PQclear) X(PQcmdTuples) X(PQcmdStatus) X(PQnfields)    \
-                    X(PQfname) X(PQftype) X(PQfmod) X(PQgetisnull) X(PQgetvalue) X(PQgetlength)  \
-                        X(PQputCopyData) X(PQputCopyEnd)
+/* clang-format off */
+#define HR_PQ_FUNCTIONS(X)                                                                         \
+    X(PQconnectStartParams) X(PQconnectPoll) X(PQsocket) X(PQstatus) X(PQfinish) X(PQerrorMessage) \
+    X(PQsetnonblocking) X(PQsetNoticeProcessor) X(PQsendQueryParams) X(PQsetSingleRowMode)         \
+    X(PQflush) X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus)                      \
+    X(PQresultErrorField) X(PQresultErrorMessage) X(PQclear) X(PQcmdTuples) X(PQcmdStatus)         \
+    X(PQnfields) X(PQfname) X(PQftype) X(PQfmod) X(PQgetisnull) X(PQgetvalue) X(PQgetlength)       \
+    X(PQputCopyData) X(PQputCopyEnd)
+/* clang-format on */
 
 extern struct hr_pq {
     HR_PQ_FUNCTIONS(HR_LIBRARY_MEMBER)
