@@ -1,17 +1,17 @@
 """The database workload: PutDatabaseRecord beside psql's \\copy, on the same CSV and table."""
 
-import importlib
 import json
 import os
 import random
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from servers.databases import Postgres
 
 from load import BUILD, BenchError
 from measure import Bench
@@ -61,12 +61,6 @@ def write_csv(path: Path, table: Table, rows: int) -> None:
         file.writelines(f"{row},{values[row % len(values)]}\n" for row in range(rows))
 
 
-def start_postgres() -> Any:
-    """The tests' server, which syncs its commits."""
-    sys.path += [str(BUILD.parent / "tests" / folder) for folder in ("e2e", "interop")]
-    return importlib.import_module("servers.databases").Postgres("ssl=off", "max_wal_size=8GB")
-
-
 def headrace_command(url: str, folder: Path, attempt: int) -> list[str]:
     flow = {
         "get": {"type": "GetFile", "directory": str(folder / "in"), "min_age": 0, "remove": False},
@@ -112,7 +106,7 @@ def compare(bench: Bench, server: Any, table: Table) -> tuple[float, float]:
 
 
 def database(bench: Bench) -> list[Target]:
-    with start_postgres() as server:
+    with Postgres("ssl=off", "max_wal_size=8GB") as server:
         rates = {table.name: compare(bench, server, table) for table in TABLES}
     rows = [[name, number(ours), number(theirs)] for name, (ours, theirs) in rates.items()]
     print_table("database", ["", "rows/s", "psql's"], rows)
