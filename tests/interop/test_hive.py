@@ -167,6 +167,26 @@ def test_a_partition_that_hive_made_keeps_its_place(headrace, tmp_path, hive4, h
     assert hive4.sql("SELECT count(*) FROM days WHERE d = '2026-03-01'") == [[2]]
 
 
+@pytest.mark.parametrize(
+    ("kind", "literal", "value"),
+    [
+        ("timestamp", "'2026-03-01 10:00:00.25'", "2026-03-01T10:00:00.250"),
+        ("decimal(5,2)", "1.5", 1.5),
+        ("boolean", "true", True),
+        ("double", "2", 2.0),
+    ],
+)
+def test_a_partition_is_named_as_hive_names_it(headrace, tmp_path, hive4, kind, literal, value):
+    table = f"by_{kind[:4]}"
+    hive4.sql(f"CREATE TABLE {table} (n bigint) PARTITIONED BY (p {kind}) {ACID}")
+    hive4.sql(f"ALTER TABLE {table} ADD PARTITION (p = {literal})")
+    made = hive4.sql(f"SHOW PARTITIONS {table}")
+    offer(tmp_path, "rows", [{"n": 1, "p": value}])
+    headrace.run_once(streaming(hive4.uri, table))
+    assert hive4.sql(f"SHOW PARTITIONS {table}") == made
+    assert hive4.sql(f"SELECT n FROM {table} WHERE p = {literal}") == [[1]]
+
+
 def test_a_table_can_be_made_in_a_new_database(headrace, tmp_path, hive4):
     offer(tmp_path, "rows", rows(3))
     headrace.run_once(streaming(hive4.uri, "Fresh.Made", create=CREATE))

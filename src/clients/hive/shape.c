@@ -125,10 +125,12 @@ void hr_hive_buckets(const hr_hive_shape *shape, const hr_array *records, uint32
         buckets[row] = hr_bucket_of(buckets[row], shape->bucket_count);
 }
 
-/* Hive writes a timestamp with a blank, and with no zeros at the end of its fraction. */
-static char *respell_timestamp(char *text, char *end)
+/* Hive writes a timestamp with a blank, and neither it nor a decimal with zeros at the end of its
+ * fraction. Another spelling would be another partition. */
+static char *respell(const hr_field *field, char *text, char *end)
 {
-    *(char *)memchr(text, 'T', (size_t)(end - text)) = ' ';
+    if (field->type == HR_FIELD_TIMESTAMP)
+        *(char *)memchr(text, 'T', (size_t)(end - text)) = ' ';
     if (!memchr(text, '.', (size_t)(end - text)))
         return end;
     while (end[-1] == '0')
@@ -144,8 +146,8 @@ static void put_folder(const hr_field *field, const hr_array *column, size_t row
         value = hr_array_bytes(column, row);
     } else if (!hr_array_is_null(column, row)) {
         char *end = hr_format_scalar(text, field, column, row);
-        if (field->type == HR_FIELD_TIMESTAMP)
-            end = respell_timestamp(text, end);
+        if (field->type == HR_FIELD_TIMESTAMP || field->type == HR_FIELD_DECIMAL)
+            end = respell(field, text, end);
         value.size = (size_t)(end - text);
     }
     hr_hive_escape(out, hr_bytes_of(field->name));
