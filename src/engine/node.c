@@ -9,6 +9,7 @@
 enum {
     FIRST_RETRY_MS = 100,
     LONGEST_RETRY_MS = 5000,
+    NEW_CAUSE_MS = 30000,
     TALLY_PERIOD_MS = 10000,
 };
 
@@ -44,6 +45,13 @@ void hr_intent_free(hr_intent *intent)
     g_free(intent);
 }
 
+static void clear_outage(hr_outage *outage)
+{
+    g_free(outage->problem);
+    g_free(outage->logged_cause);
+    *outage = (hr_outage){0};
+}
+
 void hr_node_free(hr_node *node)
 {
     g_ptr_array_unref(node->inputs);
@@ -53,8 +61,8 @@ void hr_node_free(hr_node *node)
     g_hash_table_unref(node->state);
     g_hash_table_unref(node->counters);
     g_queue_clear_full(&node->intents, (GDestroyNotify)hr_intent_free);
-    g_free(node->outage.problem);
-    g_free(node->intent_outage.problem);
+    clear_outage(&node->outage);
+    clear_outage(&node->intent_outage);
     g_free(node->discarded.latest_cause);
     g_free(node->dead_lettered.latest_cause);
     g_free(node->name);
@@ -71,11 +79,27 @@ bool hr_node_has_ready_input(const hr_node *node)
     return false;
 }
 
+/* Without the object, which may be another file at each attempt. */
+static const char *cause_of(const char *problem)
+{
+    const char *colon = g_strrstr(problem, ": ");
+    return colon ? colon : problem;
+}
+
 void hr_outage_note(hr_outage *outage, const char *subject, const char *problem)
 {
-    if (!outage->problem)
+    bool changed = outage->problem && !g_str_equal(cause_of(problem), outage->logged_cause) &&
+                   hr_clock_steady_ms() >= outage->logged_ms + NEW_CAUSE_MS;
+    if (changed)
+        hr_log(HR_LOG_ERROR, subject, "still failing, and now: %s", problem);
+    else if (!outage->problem)
         hr_log(HR_LOG_ERROR, subject, "%s; nothing is lost, and it is tried again until it works",
                problem);
+    if (changed || !outage->problem) {
+        g_free(outage->logged_cause);
+        outage->logged_cause = g_strdup(cause_of(problem));
+        outage->logged_ms = hr_clock_steady_ms();
+    }
     g_free(outage->problem);
     outage->problem = g_strdup(problem);
     outage->delay_ms = CLAMP(outage->delay_ms * 2, FIRST_RETRY_MS, LONGEST_RETRY_MS);
@@ -86,8 +110,7 @@ void hr_outage_end(hr_outage *outage, const char *subject)
 {
     if (outage->problem)
         hr_log(HR_LOG_INFO, subject, "working again");
-    g_free(outage->problem);
-    *outage = (hr_outage){0};
+    clear_outage(outage);
 }
 
 void hr_tally_add(hr_tally *tally, uint64_t count, hr_bytes cause)

@@ -18,6 +18,8 @@ struct hr_flow {
 typedef struct hr_outage {
     char *problem; /* NULL if there is none */
     int64_t delay_ms, retry_at_ms;
+    char *logged_cause;
+    int64_t logged_ms;
 } hr_outage;
 
 /* FlowFiles that left the flow early, to be summed up in the log now and then. */

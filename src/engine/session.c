@@ -336,6 +336,9 @@ static void conclude(hr_session *session)
         node->sink.failed_to_recover = session->hook == HR_HOOK_RECOVER;
     if (!takes_effect)
         hr_commit_note_outage(node, &node->outage, session->error);
+    /* The run is still owed, once the outage's pause is over. */
+    if (!takes_effect && hr_node_is_timed(node))
+        node->wake_at_ms = 0;
     if (hr_node_is_sink(node) && hr_sink_keeps(session, takes_effect))
         return;
     if (takes_effect)

@@ -2,6 +2,8 @@
 #include "support/feed.h"
 #include "support/test.h"
 
+#include <inttypes.h>
+
 static hr_result (*script)(hr_session *session, hr_error *error);
 
 static hr_result run_script(G_GNUC_UNUSED void *self, hr_session *session, hr_error *error)
@@ -417,6 +419,37 @@ static void intents_that_follow_intents_are_each_carried_out_once(void **state)
                      count_occurrences(feed_notes->str, "2"));
 }
 
+static hr_result fail_as_noted(hr_session *session, hr_error *error)
+{
+    if (feed_notes->len) {
+        hr_fail(error, "file %" PRId64 ": %s", hr_clock_steady_ms(), feed_notes->str);
+        return HR_UNAVAILABLE;
+    }
+    hr_batch *batch = hr_batch_new(session, 1);
+    hr_batch_set_content(batch, hr_column_constant(hr_bytes_of("ran")));
+    hr_session_transfer(session, batch, 0);
+    return HR_OK;
+}
+
+static void a_timed_run_that_fails_is_retried_and_each_cause_is_logged_once(void **state)
+{
+    static const hr_processor_type timed = {"Timed",
+                                            TEST_PROCESSOR(HR_SOURCE | HR_TIMED, run_script)};
+    simulation *sim = *state;
+    script = fail_as_noted;
+    g_string_assign(feed_notes, "wrong password");
+    feed_open(sim, "    daily: {type: Timed, schedule: 24 h}\n" STORE("[feed, daily]"),
+              (const hr_processor_type *[]){&timed, NULL});
+    sim_run_for(sim, 100000);
+    g_string_assign(feed_notes, "no such table");
+    sim_run_for(sim, 100000);
+    g_string_truncate(feed_notes, 0);
+    sim_run_for(sim, 20000);
+    expect_output(sim, "ran");
+    assert_int_equal(count_occurrences(sim->log->str, "wrong password"), 1);
+    assert_int_equal(count_occurrences(sim->log->str, "no such table"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -435,6 +468,7 @@ int main(void)
         FEED_TEST(a_penalized_flowfile_lets_others_pass),
         FEED_TEST(failures_discarded_on_purpose_are_counted_and_logged),
         FEED_TEST(intents_that_follow_intents_are_each_carried_out_once),
+        FEED_TEST(a_timed_run_that_fails_is_retried_and_each_cause_is_logged_once),
         FEED_TEST(cron_fires_on_the_wall_clock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,7 +56,6 @@ static hr_result run_once(const hr_command_source *source, hr_session *session, 
     hr_execution execution = hr_execute(&source->invocation, &command, session, source->log);
     if (execution.outcome == HR_RUN_NOT_STARTED) {
         *error = execution.start.error;
-        hr_session_wake(session, 0); /* the run is still owed, once the engine's pause is over */
         return HR_UNAVAILABLE;
     }
     hr_batch *labels = hr_batch_new(session, 1);
