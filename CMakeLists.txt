@@ -35,8 +35,8 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/")
 add_library(core STATIC ${sources})
-# Parquet's loops over levels and values are written for the compiler to vectorise.
-file(GLOB vectorised CONFIGURE_DEPENDS src/record/parquet/*.c)
+# These files' loops over levels and values are written for the compiler to vectorise.
+file(GLOB vectorised CONFIGURE_DEPENDS src/record/packed.c src/record/parquet/*.c)
 set_source_files_properties(${vectorised} PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 target_include_directories(core PUBLIC include src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)

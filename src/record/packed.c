@@ -82,6 +82,51 @@ static size_t alignment_of(const hr_field *field)
     return MAX(hr_field_width(field->type), 1);
 }
 
+/* Inferred integers are all 64 bits wide and few need to be, so they are stored as narrow as they
+ * allow. That costs less than writing and syncing the difference. */
+static size_t narrowest(const int64_t *values, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= (uint64_t)values[i] ^ (uint64_t)values[i] << 1;
+    return bits >> 8 == 0 ? 1 : bits >> 16 == 0 ? 2 : bits >> 32 == 0 ? 4 : 8;
+}
+
+static void put_integers(hr_buffer *out, const int64_t *values, size_t count)
+{
+    size_t width = narrowest(values, count);
+    hr_put_varint(out, width);
+    put_block(out, values, width == 8 ? count * width : 0, width);
+    if (width == 8)
+        return;
+    void *restrict narrowed = hr_buffer_reserve(out, count * width);
+    out->size += count * width;
+    for (size_t i = 0; width == 1 && i < count; i++)
+        ((int8_t *)narrowed)[i] = (int8_t)values[i];
+    for (size_t i = 0; width == 2 && i < count; i++)
+        ((int16_t *)narrowed)[i] = (int16_t)values[i];
+    for (size_t i = 0; width == 4 && i < count; i++)
+        ((int32_t *)narrowed)[i] = (int32_t)values[i];
+}
+
+static const int64_t *get_integers(hr_reader *in, size_t count, hr_arena *arena)
+{
+    uint64_t width = hr_get_varint(in);
+    if ((in->failed |= width != 1 && width != 2 && width != 4 && width != 8))
+        return NULL;
+    const void *stored = get_block(in, count * width, width, arena);
+    if (width == 8 || in->failed)
+        return stored;
+    int64_t *restrict values = HR_ARENA_ARRAY(arena, int64_t, count);
+    for (size_t i = 0; width == 1 && i < count; i++)
+        values[i] = (int64_t)((const int8_t *)stored)[i];
+    for (size_t i = 0; width == 2 && i < count; i++)
+        values[i] = ((const int16_t *)stored)[i];
+    for (size_t i = 0; width == 4 && i < count; i++)
+        values[i] = ((const int32_t *)stored)[i];
+    return values;
+}
+
 void hr_pack_array(hr_buffer *out, const hr_field *field, const hr_array *array)
 {
     hr_put_varint(out, array->length);
@@ -90,7 +135,10 @@ void hr_pack_array(hr_buffer *out, const hr_field *field, const hr_array *array)
         hr_put_raw(out, array->validity, (array->length + 7) / 8);
     if (hr_field_has_offsets(field->type))
         put_block(out, array->offsets, (array->length + 1) * sizeof(int32_t), sizeof(int32_t));
-    put_block(out, array->values, hr_array_values_size(field, array), alignment_of(field));
+    if (field->type == HR_FIELD_INT64)
+        put_integers(out, array->values, array->length);
+    else
+        put_block(out, array->values, hr_array_values_size(field, array), alignment_of(field));
     for (size_t i = 0; i < field->child_count; i++)
         hr_pack_array(out, &field->children[i], &array->children[i]);
 }
@@ -106,7 +154,10 @@ hr_array hr_unpack_array(hr_reader *in, const hr_field *field, hr_arena *arena)
         array.offsets = get_block(in, (array.length + 1) * sizeof(int32_t), sizeof(int32_t), arena);
     if (in->failed)
         return array;
-    array.values = get_block(in, hr_array_values_size(field, &array), alignment_of(field), arena);
+    array.values =
+        field->type == HR_FIELD_INT64
+            ? get_integers(in, array.length, arena)
+            : get_block(in, hr_array_values_size(field, &array), alignment_of(field), arena);
     hr_array *children = HR_ARENA_ARRAY(arena, hr_array, field->child_count);
     for (size_t i = 0; i < field->child_count; i++)
         children[i] = hr_unpack_array(in, &field->children[i], arena);

@@ -1,4 +1,4 @@
-/* Records in Headrace's own files: the columns as they are in memory. docs/architecture.md gives
+/* Records in Headrace's own files: columns much as they are in memory. docs/architecture.md gives
  * the format. */
 #pragma once
 

@@ -260,7 +260,7 @@ static hr_read_result read_records(void *reader, hr_arena *arena, hr_array *reco
         hr_read_result result = read_frame(self, own, records, error);
         if (result != HR_READ_RECORDS)
             return result;
-        size += self->array_size;
+        size += hr_array_size(self->schema, records);
         if (records->length >= FEW_ROWS && self->builder->length == 0) {
             hr_arena_keep(arena, own);
             return result;

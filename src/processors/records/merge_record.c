@@ -11,7 +11,7 @@
 
 enum {
     SUCCESS,
-    SMALL_BYTES = 16 << 20, /* a lot up to this size goes on in memory */
+    SMALL_BYTES = 4 << 20, /* a lot up to this size goes on in memory */
 };
 
 typedef struct merger {

@@ -84,14 +84,14 @@ hr_reading *hr_reading_of_packed(const hr_records *records, hr_error *error)
     g_autoptr(hr_reading) self = begin(&hr_packed_format, records->packed);
     if (!open_reader(self, error))
         return NULL;
-    if (records->packed.size <= HR_PART_BYTES || !records->packed_rows)
+    if (records->packed.size <= HR_PART_BYTES / sizeof(int64_t) || !records->packed_rows)
         return read_through(self, error) == HR_READ_END &&
                        (!hr_reading_is_large(self) || open_reader(self, error))
                    ? g_steal_pointer(&self)
                    : NULL;
     take_schema(self);
     self->rows = records->packed_rows;
-    self->bytes = records->packed.size;
+    self->bytes = UINT64_MAX; /* unpacked, it may be eight times the size */
     return g_steal_pointer(&self);
 }
 
