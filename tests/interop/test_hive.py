@@ -199,22 +199,24 @@ def test_a_table_can_be_made_in_a_new_database(headrace, tmp_path, hive4):
 def test_thirty_crashes_and_broken_connections_leave_each_row_once(headrace, tmp_path, hive, hdfs):
     chance = random.Random(4)
     calls = [b"open_txns", b"allocate_table", b"lock", b"get_partition", *[b"commit_txn"] * 4]
-    with Proxy(hive.port) as proxy:
+    with Proxy(hive.port) as metastore, Proxy(hdfs.http_port) as files:
         create = CREATE | {"partitioned_by": ["p"]}
-        definition = streaming(through(proxy), "crashes", create=create)
+        definition = streaming(through(metastore), "crashes", create=create)
+        mapping = ["--map", f"{hdfs.uri}=webhdfs://127.0.0.1:{files.port}"]
         for turn in range(30):
             offer(tmp_path, turn, [row | {"p": row["n"] % 2} for row in rows(100, turn * 100)])
+            proxy = files if turn % 5 == 4 else metastore
             struck = proxy.faults
-            if turn % 3:
+            if proxy is metastore and turn % 3:
                 proxy.drop_reply(to=chance.choice(calls))
             else:
                 proxy.cut(after=chance.randrange(900), side=chance.choice(["request", "reply"]))
-            instance = headrace.start(definition)
-            wait_until(lambda struck=struck: proxy.faults > struck, "the fault")
+            instance = headrace.start(definition, *mapping)
+            wait_until(lambda proxy=proxy, struck=struck: proxy.faults > struck, "the fault")
             if turn % 2:  # dies somewhere in its next attempt, not at the fault
                 time.sleep(chance.uniform(0, 0.8))
             instance.kill()
-        headrace.run_once(definition)
+        headrace.run_once(definition, *mapping)
     assert numbers(hive, "crashes") == list(range(3000))
     assert "ABORTED" in {state for state, _ in hive.transactions().values()}
 
