@@ -94,6 +94,9 @@ typedef struct hr_record_format {
                          hr_error *error);
     /* Valid until the reader is closed, even if a wider one replaces it. */
     const hr_field *(*schema)(void *reader);
+    /* Optional, and called before the first read: the columns marked in `unused`, which outlives
+     * the reader, may come as empty arrays. */
+    void (*pass_over)(void *reader, const bool *unused);
     /* The records point only into `arena`. */
     hr_read_result (*read)(void *reader, hr_arena *arena, hr_array *records, hr_error *error);
     void (*close_reader)(void *reader);

@@ -1,5 +1,6 @@
 """headrace query, as a user runs it."""
 
+import json
 import os
 import pty
 import subprocess
@@ -245,3 +246,29 @@ def test_an_answer_does_not_become_a_formula(query):
     sql = "select '=1+1' as text, -5 as number"
     assert query(sql)[1] == "'=1+1,-5"
     assert query(sql, "--formulas", "keep")[1] == "=1+1,-5"
+
+
+@pytest.mark.parametrize("name", ["w.parquet", "w.orc"])
+def test_reading_some_columns_gives_the_same_answers(headrace, query, name):
+    rows = (
+        {"s": {"a": n, "b": [n]}, "t": f"t{n % 7}", **{f"c{i}": n + i for i in range(70)}}
+        for n in range(1500)
+    )
+    headrace.file("".join(json.dumps(row) + "\n" for row in rows), "w.jsonl")
+    headrace.command("convert", "w.jsonl", name)
+    for sql in [
+        "select count(*) from {0}",
+        "select t, sum(c1) from {0} group by 1",
+        "select s, c69 from {0} where c61 > 1550",
+        "select count(c5) from {0} full join (select c9 c5 from 'w.jsonl') using (c5)",
+        "select max(a.t), sum(b.c2) from {0} a join {0} b on a.c0 = b.c1",
+    ]:
+        assert query(sql.format(f"'{name}'")) == query(sql.format("'w.jsonl'"))
+
+
+def test_a_column_that_is_not_used_is_not_read(headrace, query):
+    headrace.command("convert", "a.csv", "a.parquet")
+    path = headrace.folder / "a.parquet"
+    path.write_bytes(b"PAR1\xff\xff\xff\xff" + path.read_bytes()[8:])
+    assert query("select sum(price) s from 'a.parquet'") == ["s", "13.75"]
+    assert "id" in query("select sum(id) from 'a.parquet'", expect=1)

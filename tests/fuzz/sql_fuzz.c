@@ -13,6 +13,7 @@ static const char *const phrases[] = {
     "i", "d", "x", "at", "t.d", "end", "*", "(", ")", ",", "-", "+", "=", "<", "as", "1", "${a}",
     "'2024-03-01'", "1.00000000000000000001", "max(d)", "sum(d)", "coalesce(at, x)", "max(", "sum(",
     "over ()", "case when i then", "else", "between", "and", "in (", "(select d from flowfile)",
+    "/", "as date)", "as decimal(5,1))", "round(", "like", "not", "collate nocase", "isnull",
     "from flowfile t", "where", "order by", "union all select", "cast(", "as real)", "distinct",
 };
 /* clang-format on */

@@ -98,7 +98,7 @@ void hr_orc_column_reader_clear(hr_orc_column_reader *column)
         hr_orc_decoder_clear(&column->streams[kind]);
     hr_buffer_clear(&column->dictionary_text);
     hr_buffer_clear(&column->dictionary_offsets);
-    *column = (hr_orc_column_reader){column->type, column->parent};
+    *column = (hr_orc_column_reader){column->type, column->parent, column->unused};
 }
 
 /* ---- Measuring ---- */
@@ -144,6 +144,8 @@ static bool sum_lengths(hr_orc_column_reader *column, size_t count, uint64_t *su
 bool hr_orc_measure_column(hr_orc_column_reader *column, size_t rows, size_t stored,
                            int64_t *budget, hr_error *error)
 {
+    if (column->unused)
+        return true;
     hr_field_type type = column->type.field->type;
     bool has_lengths = hr_field_has_offsets(type);
     size_t row_size = has_lengths ? sizeof(int32_t) + sizeof(int64_t) : hr_field_width(type);
@@ -331,6 +333,10 @@ static bool read_own(hr_orc_column_reader *column, presence *present, hr_arena *
 bool hr_orc_read_column(hr_orc_column_reader *column, size_t rows, size_t stored,
                         const uint8_t *parent, hr_arena *arena, hr_array *array, hr_error *error)
 {
+    if (column->unused) {
+        *array = (hr_array){0};
+        return true;
+    }
     presence present = {rows, stored, parent};
     if (!read_own(column, &present, arena, array, error))
         return blame(column, error);

@@ -12,6 +12,7 @@
 typedef struct hr_orc_column_reader {
     hr_orc_type type;
     const struct hr_orc_column_reader *parent;
+    bool unused; /* so it is not read */
     hr_orc_decoder streams[HR_ORC_STREAM_KINDS];
     bool has_nulls, has_dictionary; /* in this stripe, like all that follows */
     hr_orc_clock clock;

@@ -10,6 +10,7 @@ const hr_record_format hr_orc_format = {
     .lacks_time_of_day = true,
     .open_reader = hr_orc_open_reader,
     .schema = hr_orc_schema,
+    .pass_over = hr_orc_pass_over,
     .read = hr_orc_read,
     .close_reader = hr_orc_close_reader,
     .open_writer = hr_orc_open_writer,

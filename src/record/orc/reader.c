@@ -42,6 +42,14 @@ const hr_field *hr_orc_schema(void *state)
     return ((orc_reader *)state)->columns->type.field;
 }
 
+void hr_orc_pass_over(void *state, const bool *unused)
+{
+    orc_reader *reader = state;
+    for (size_t i = 1; i < reader->column_count; unused++)
+        for (size_t end = i + reader->columns[i].type.span; i < end; i++)
+            reader->columns[i].unused = *unused;
+}
+
 void hr_orc_close_reader(void *state)
 {
     orc_reader *reader = state;
@@ -113,8 +121,9 @@ static bool start_columns(orc_reader *reader, hr_bytes footer, hr_error *error)
         hr_orc_message encoding;
         if (started == reader->column_count || !hr_orc_parse(entry.bytes, &encoding))
             return fail_damaged(error);
-        if (!hr_orc_start_column(&reader->columns[started++],
-                                 encoding.at[HR_ORC_ENCODING_KIND].number,
+        hr_orc_column_reader *column = &reader->columns[started++];
+        if (!column->unused &&
+            !hr_orc_start_column(column, encoding.at[HR_ORC_ENCODING_KIND].number,
                                  encoding.at[HR_ORC_ENCODING_DICTIONARY_SIZE].number, error))
             return false;
     }

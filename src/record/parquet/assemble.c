@@ -179,6 +179,10 @@ static bool assemble_children(assembly *self, const hr_parquet_node *node, hr_ar
     hr_array *children = HR_ARENA_ARRAY(self->arena, hr_array, node->field->child_count);
     array->children = children;
     for (size_t i = 0; i < node->field->child_count; i++) {
+        if (node == &self->schema->root && self->schema->unused && self->schema->unused[i]) {
+            children[i] = (hr_array){0};
+            continue;
+        }
         children[i] =
             (hr_array){array->offsets ? (size_t)array->offsets[array->length] : array->length};
         if (!assemble(self, &node->children[i], array->offsets ? NULL : array, &children[i]))

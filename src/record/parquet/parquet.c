@@ -17,6 +17,7 @@ const hr_record_format hr_parquet_format = {
     .compressions = (const char *const[]){"snappy", "gzip", "zstd", "none", NULL},
     .open_reader = hr_parquet_open_reader,
     .schema = hr_parquet_reader_schema,
+    .pass_over = hr_parquet_pass_over,
     .read = hr_parquet_read,
     .close_reader = hr_parquet_close_reader,
     .open_writer = hr_parquet_open_writer,

@@ -22,6 +22,7 @@ extern const hr_parquet_codec hr_parquet_codecs[HR_PARQUET_CODEC_COUNT];
 void *hr_parquet_open_reader(const hr_record_input *input, const hr_read_options *options,
                              hr_error *error);
 const hr_field *hr_parquet_reader_schema(void *reader);
+void hr_parquet_pass_over(void *reader, const bool *unused);
 hr_read_result hr_parquet_read(void *reader, hr_arena *arena, hr_array *records, hr_error *error);
 void hr_parquet_close_reader(void *reader);
 

@@ -17,6 +17,7 @@ typedef struct file_reader {
     hr_parquet_scratch scratch;
     hr_parquet_column_reader *columns;
     hr_parquet_slice *slices;
+    size_t *wanted, wanted_count; /* the numbers of the columns that are read */
     size_t next_group, batch_rows;
     uint64_t left_in_group;
 } file_reader;
@@ -101,10 +102,26 @@ void *hr_parquet_open_reader(const hr_record_input *input, const hr_read_options
     size_t count = self->schema.leaf_count;
     self->columns = HR_ARENA_ARRAY(self->arena, hr_parquet_column_reader, count);
     self->slices = HR_ARENA_ARRAY(self->arena, hr_parquet_slice, count);
-    for (size_t i = 0; i < count; i++)
+    self->wanted = HR_ARENA_ARRAY(self->arena, size_t, count);
+    for (size_t i = 0; i < count; i++) {
         hr_parquet_column_open(&self->columns[i], self->schema.leaves[i], &self->source,
                                &self->scratch);
+        self->wanted[self->wanted_count++] = i;
+    }
     return self;
+}
+
+void hr_parquet_pass_over(void *reader, const bool *unused)
+{
+    file_reader *self = reader;
+    const hr_parquet_node *root = &self->schema.root;
+    self->schema.unused = unused;
+    self->wanted_count = 0;
+    for (size_t i = 0, count = root->field->child_count; i < count; i++) {
+        size_t end = i + 1 < count ? root->children[i + 1].leaf : self->schema.leaf_count;
+        for (size_t leaf = root->children[i].leaf; !unused[i] && leaf < end; leaf++)
+            self->wanted[self->wanted_count++] = leaf;
+    }
 }
 
 const hr_field *hr_parquet_reader_schema(void *reader)
@@ -116,9 +133,11 @@ static bool start_row_group(file_reader *self, hr_error *error)
 {
     const hr_parquet_row_group *group = &self->footer.row_groups.items[self->next_group++];
     self->left_in_group = (uint64_t)group->row_count;
-    for (size_t i = 0; self->left_in_group && i < self->schema.leaf_count; i++)
+    for (size_t n = 0; self->left_in_group && n < self->wanted_count; n++) {
+        size_t i = self->wanted[n];
         if (!hr_parquet_column_start(&self->columns[i], &group->chunks.items[i], error))
             return hr_parquet_blame(self->schema.leaves[i], error);
+    }
     return true;
 }
 
@@ -126,10 +145,10 @@ static bool start_row_group(file_reader *self, hr_error *error)
  * is common to all. The column that runs out first decides how many records there are. */
 static bool fill_columns(file_reader *self, size_t *rows, hr_error *error)
 {
-    size_t share = HR_BATCH_BYTES / self->schema.leaf_count, total = 0;
+    size_t share = HR_BATCH_BYTES / MAX(self->wanted_count, 1), total = 0;
     size_t spare = HR_BATCH_BYTES, limit = HR_MAX_PIECE_BYTES + 4 * HR_BATCH_BYTES;
-    for (size_t i = 0; i < self->schema.leaf_count; i++) {
-        hr_parquet_column_reader *column = &self->columns[i];
+    for (size_t n = 0; n < self->wanted_count; n++) {
+        hr_parquet_column_reader *column = &self->columns[self->wanted[n]];
         if (!hr_parquet_column_fill(column, rows, share + spare, limit - total, error)) {
             int code = error->code;
             hr_fail(error, "at byte %" G_GUINT64_FORMAT ", %s", column->pages.at, error->message);
@@ -148,14 +167,16 @@ static bool read_batch(file_reader *self, hr_arena *arena, hr_array *records, hr
     size_t rows = MIN(self->batch_rows, self->left_in_group), taken = 1;
     if (!fill_columns(self, &rows, error))
         return false;
-    for (size_t i = 0; i < self->schema.leaf_count; i++) {
+    for (size_t n = 0; n < self->wanted_count; n++) {
+        size_t i = self->wanted[n];
         self->slices[i] = hr_parquet_column_peek(&self->columns[i], rows);
         taken += hr_parquet_column_size(&self->columns[i]);
     }
     if (!hr_parquet_assemble(&self->schema, self->slices, rows, arena, records, error))
         return false;
     self->left_in_group -= rows;
-    for (size_t i = 0; i < self->schema.leaf_count; i++) {
+    for (size_t n = 0; n < self->wanted_count; n++) {
+        size_t i = self->wanted[n];
         hr_parquet_column_reader *column = &self->columns[i];
         hr_parquet_column_drop(column, &self->slices[i]);
         taken -= hr_parquet_column_size(column);

@@ -49,6 +49,7 @@ typedef struct hr_parquet_schema {
     hr_parquet_node root;
     const hr_parquet_node **leaves;
     size_t leaf_count;
+    const bool *unused; /* for each of the root's children, whether it is left unread; or NULL */
 } hr_parquet_schema;
 
 /* Sets the footer's schema, which points into `arena` and at the fields' names. */

@@ -3,8 +3,11 @@
 #include "base/arena.h"
 #include "base/cancel.h"
 #include "base/suggest.h"
+#include "record/sql/arithmetic.h"
 #include "record/sql/collations.h"
 #include "record/sql/exact.h"
+#include "record/sql/functions.h"
+#include "record/sql/strict.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
@@ -82,8 +85,19 @@ static bool refuse_column(const hr_sql_database *self, const char *name, hr_erro
     const char *nearest = hr_suggest(bare, (const char *const *)names->pdata);
     if (nearest && g_ascii_strcasecmp(nearest, bare) != 0)
         return hr_fail(error, "no such column: %s; did you mean \"%s\"?", name, nearest);
+    if (nearest && dot)
+        return hr_fail(
+            error,
+            "no such column: %s; check the table's name, which a file gets as in from 'a.csv' a",
+            name);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
     return hr_fail(error, "no such column: %s%s%s", name, *list ? "; the columns are " : "", list);
+}
+
+static bool refuse_words(const char *message, hr_error *error)
+{
+    const char *advice = hr_sql_advice(message);
+    return hr_fail(error, "%s%s%s", message, advice ? "; " : "", advice ? advice : "");
 }
 
 static int compile(hr_sql_database *self, const char *text, sqlite3_stmt **statement,
@@ -103,7 +117,7 @@ static bool compile_as_written(hr_sql_database *self, sqlite3_stmt **statement, 
         if (code == SQLITE_AUTH || g_str_has_suffix(message, "may not be modified"))
             return refuse_writing(error);
         if (!table)
-            return column ? refuse_column(self, column, error) : hr_fail(error, "%s", message);
+            return column ? refuse_column(self, column, error) : refuse_words(message, error);
         sqlite3_set_authorizer(self->handle, NULL, NULL);
         if (!add_table(self, table, error))
             return false;
@@ -178,7 +192,10 @@ static bool prepare(hr_sql_database *self, hr_error *error)
         return sound;
     if (!long_sums)
         self->sums = review.sums_decimals ? HR_SQL_SUMS_STOP : HR_SQL_SUMS_ROUND;
-    if (compile(self, review.text, &self->statement, NULL) != SQLITE_OK)
+    const char *strict = hr_sql_make_strict(review.text, self->arena, error);
+    if (!strict)
+        return false;
+    if (compile(self, strict, &self->statement, NULL) != SQLITE_OK)
         return hr_sql_fail(self, error);
     self->result_count = (size_t)sqlite3_column_count(written);
     hr_sql_result *results = HR_ARENA_ARRAY(self->arena, hr_sql_result, self->result_count);
@@ -252,6 +269,8 @@ void hr_sql_open(hr_sql_database *self)
     sqlite3_db_config(self->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_progress_handler(self->handle, STEPS_BETWEEN_CHECKS, is_cancelled, NULL);
     hr_sql_add_collations(self->handle);
+    hr_sql_add_arithmetic(self->handle);
+    hr_sql_add_functions(self->handle);
     hr_sql_replace_sum(self->handle, &self->sums);
 }
 

@@ -53,16 +53,22 @@ static bool refuse(const reviewer *self, const operand *value, const char *use)
                    name, use, name);
 }
 
-/* Has SQLite compare the expression as a decimal, or else as a time. */
-static void collate(reviewer *self, const operand *value, bool decimal)
+static void wrap(reviewer *self, const operand *value, const char *before, const char *after)
 {
     edit *start = &self->edits[value->first - self->tokens];
     edit *end = &self->edits[value->last - self->tokens];
     if (end->after)
         return;
-    start->before = hr_arena_printf(self->arena, "%s%s", decimal ? "(cast(" : "(",
-                                    start->before ? start->before : "");
-    end->after = decimal ? " as text) collate decimal)" : " collate moment)";
+    start->before =
+        hr_arena_printf(self->arena, "%s%s", before, start->before ? start->before : "");
+    end->after = after;
+}
+
+/* Has SQLite compare the expression as a decimal, or else as a time. */
+static void collate(reviewer *self, const operand *value, bool decimal)
+{
+    wrap(self, value, decimal ? "(cast(" : "(",
+         decimal ? " as text) collate decimal)" : " collate moment)");
 }
 
 static bool is_delicate(const hr_sql_trait *trait)
@@ -156,17 +162,41 @@ static bool is_long_number(hr_bytes text, hr_numeral *number)
             !hr_numeral_to_decimal(number, HR_MAX_DECIMAL_DIGITS, 0, &whole) || whole > INT64_MAX);
 }
 
-/* `other` is the whole of the other side, but for a sign or a table's name. */
-static bool compare(reviewer *self, const operand *value, const hr_sql_token *other)
+static bool is_numeric(const hr_sql_trait *trait)
 {
+    return trait && trait->typed && !trait->mixed && trait->field.type > HR_FIELD_BOOLEAN &&
+           trait->field.type < HR_FIELD_DATE;
+}
+
+/* SQLite would hold that '9' > 10, and that true is not 'true'. */
+static void match_kinds(reviewer *self, const operand *value, const hr_sql_token *relation,
+                        const hr_sql_token *other)
+{
+    const hr_sql_trait *trait = &value->trait;
+    if (!trait->typed || trait->mixed)
+        return;
+    if (trait->field.type == HR_FIELD_BOOLEAN && other->kind == HR_SQL_STRING)
+        wrap(self, &(operand){other, other}, " as_boolean(", ")");
+    if (trait->field.type == HR_FIELD_STRING && hr_sql_is(relation, "< <= > >= between") &&
+        (other->kind == HR_SQL_NUMBER || is_numeric(trait_of(self, other))))
+        wrap(self, value, " as_number(", ")");
+}
+
+/* `other` is the whole of the other side, but for a sign or a table's name. */
+static bool compare(reviewer *self, const operand *value, const hr_sql_token *relation,
+                    const hr_sql_token *other)
+{
+    match_kinds(self, value, relation, other);
     const hr_sql_trait *trait = &value->trait, *others = trait_of(self, other);
     bool quoted = other->kind == HR_SQL_STRING;
     hr_bytes text = quoted ? (hr_bytes){other->text.data + 1, other->text.size - 2} : other->text;
-    if (trait->moment && !trait->mixed && quoted && text.size && !hr_sql_is_moment(text))
+    bool is_no_moment =
+        quoted ? text.size && !hr_sql_is_moment(text) : other->kind == HR_SQL_NUMBER;
+    if (trait->moment && !trait->mixed && is_no_moment)
         return hr_fail(self->error,
-                       "'%.*s' is compared with a date or time; write it as '2024-03-01', "
+                       "%.*s is compared with a date or time; write it in quotes, as '2024-03-01', "
                        "'2024-03-01 12:00:00+01:00' or '12:00'",
-                       (int)MIN(text.size, 100), text.data);
+                       (int)MIN(other->text.size, 100), other->text.data);
     bool long_literal = is_long_number(text, &(hr_numeral){0});
     bool long_column = others && others->long_decimal && !others->mixed;
     hr_field_type type = trait->typed && !trait->mixed ? trait->field.type : HR_FIELD_STRING;
@@ -181,12 +211,16 @@ static bool compare(reviewer *self, const operand *value, const hr_sql_token *ot
 }
 
 /* Compares with the operand at `*at`, if it is a lone literal or name, and moves past that. */
-static bool compare_next(reviewer *self, const operand *value, const hr_sql_token **at)
+static bool compare_next(reviewer *self, const operand *value, const hr_sql_token *relation,
+                         const hr_sql_token **at)
 {
     const hr_sql_token *other = *at + hr_sql_is(*at, "+ -");
     other += hr_sql_is(other + 1, ".") ? 2 : 0;
     *at = other + (other->kind != HR_SQL_EDGE);
-    return hr_sql_is(*at, ARITHMETIC " || (") || compare(self, value, other);
+    /* Without quotes, 2024-03-01 is a subtraction. */
+    bool counts =
+        other->kind == HR_SQL_NUMBER && hr_sql_is(*at, ARITHMETIC) && !value->trait.long_decimal;
+    return (hr_sql_is(*at, ARITHMETIC " || (") && !counts) || compare(self, value, relation, other);
 }
 
 /* Whether nothing but a sign or a table's name joins it to what comes before. */
@@ -200,20 +234,22 @@ static bool stands_alone(const hr_sql_token *token)
 static bool check_comparisons(reviewer *self, const operand *value)
 {
     const hr_sql_token *before = value->first - 1, *at = value->last + 1;
+    if (hr_sql_is(before, "|| -> ->>") || hr_sql_is(at, "|| -> ->>"))
+        return true;
     if (hr_sql_is(before, COMPARISONS) && stands_alone(before - 1) &&
-        !compare(self, value, before - 1))
+        !compare(self, value, before, before - 1))
         return false;
     at += hr_sql_is(at, "not");
-    const hr_sql_token *operator= at++;
-    if (hr_sql_is(operator, COMPARISONS " is")) {
+    const hr_sql_token *relation = at++;
+    if (hr_sql_is(relation, COMPARISONS " is")) {
         at += hr_sql_is(at, "not");
-        return compare_next(self, value, &at);
+        return compare_next(self, value, relation, &at);
     }
-    if (hr_sql_is(operator, "between"))
-        return compare_next(self, value, &at) &&
-               (!hr_sql_is(at++, "and") || compare_next(self, value, &at));
-    while (hr_sql_is(operator, "in") && hr_sql_is(at++, "( ,"))
-        if (!compare_next(self, value, &at))
+    if (hr_sql_is(relation, "between"))
+        return compare_next(self, value, relation, &at) &&
+               (!hr_sql_is(at++, "and") || compare_next(self, value, relation, &at));
+    while (hr_sql_is(relation, "in") && hr_sql_is(at++, "( ,"))
+        if (!compare_next(self, value, relation, &at))
             return false;
     return true;
 }

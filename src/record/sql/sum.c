@@ -1,5 +1,6 @@
 #include "record/sql/sum.h"
 
+#include "record/sql/arithmetic.h"
 #include "record/sql/values.h"
 #include "record/text/number.h"
 #include "record/text/scalar.h"
@@ -73,6 +74,8 @@ static void add(sqlite3_context *context, sqlite3_value *value, int sign)
         self->reals += number.point || number.scientific || number.special ? sign : 0;
         self->nans += number.special && isnan(number.value) ? sign : 0;
         added = add_numeral(self, &number, sign);
+    } else if (type != SQLITE_FLOAT && sqlite3_value_numeric_type(value) > SQLITE_FLOAT) {
+        hr_sql_refuse_number(context, value);
     } else {
         self->reals += sign;
         added = add_double(self, sqlite3_value_double(value), sign);
@@ -118,6 +121,18 @@ static void give_exact_sum(sqlite3_context *context, const sum *self, hr_sql_sum
     }
 }
 
+static long double rounded_sum(const sum *self)
+{
+    return (long double)self->digits / powl(10, self->scale) + self->rest;
+}
+
+static void give_average(sqlite3_context *context)
+{
+    const sum *self = sqlite3_aggregate_context(context, 0);
+    if (self && self->count)
+        hr_sql_give_double(context, self->nans ? NAN : (double)(rounded_sum(self) / self->count));
+}
+
 static void give_sum(sqlite3_context *context)
 {
     const sum *self = sqlite3_aggregate_context(context, 0);
@@ -130,8 +145,7 @@ static void give_sum(sqlite3_context *context)
         sqlite3_result_error(context, "a sum has more than 38 digits; total() gives it rounded",
                              -1);
     else if (self->rest != 0)
-        hr_sql_give_double(
-            context, (double)((long double)self->digits / powl(10, self->scale) + self->rest));
+        hr_sql_give_double(context, (double)rounded_sum(self));
     else
         give_exact_sum(context, self, mode);
 }
@@ -140,4 +154,6 @@ void hr_sql_replace_sum(sqlite3 *database, hr_sql_sums *mode)
 {
     sqlite3_create_window_function(database, "sum", 1, SQLITE_UTF8, mode, enter, give_sum, give_sum,
                                    leave, NULL);
+    sqlite3_create_window_function(database, "avg", 1, SQLITE_UTF8, NULL, enter, give_average,
+                                   give_average, leave, NULL);
 }

@@ -1,4 +1,5 @@
-/* A `sum` that adds decimals exactly, and amounts such as prices without the drift of doubles. */
+/* A `sum` and `avg` that add decimals exactly, and amounts such as prices without the drift of
+ * doubles. */
 #pragma once
 
 #include <sqlite3.h>

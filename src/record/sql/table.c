@@ -10,10 +10,12 @@ struct hr_sql_table {
     void *reader;
     hr_sql_column *columns;
     size_t column_count;
+    bool *unused;     /* for each column, whether this scan has no need of it */
     GHashTable *keys; /* the lists of columns by which the query looks rows up */
 
-    bool scanned; /* the reader is no longer at its start */
-    bool widens;  /* a new reader's first schema is too narrow */
+    bool scanned;   /* the reader is no longer at its start */
+    bool widens;    /* a new reader's first schema is too narrow */
+    bool needs_all; /* SQLite asked for a column that its plan did not name */
     bool wants_restart, wants_copy, copied;
 };
 
@@ -67,6 +69,8 @@ static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *plan)
     }
     if (key->len)
         g_hash_table_add(table->keys, g_strdup(key->str + 1));
+    plan->idxStr = sqlite3_mprintf("%llu", plan->colUsed);
+    plan->needToFreeIdxStr = true;
     plan->estimatedRows = 1000000;
     plan->estimatedCost = 1e6 * (double)(table->source.rows ? 1 : table->source.input->size + 1);
     return SQLITE_OK;
@@ -114,9 +118,16 @@ static int read_batch(cursor *self)
     return SQLITE_ERROR;
 }
 
-static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED,
-                      const char *plan_text G_GNUC_UNUSED, int count G_GNUC_UNUSED,
-                      sqlite3_value **arguments G_GNUC_UNUSED)
+/* The last bit of `used` stands for all the columns from there on. */
+static void pass_over_unused(hr_sql_table *table, uint64_t used)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        table->unused[i] = !(used >> MIN(i, 63) & 1);
+    table->source.format->pass_over(table->reader, table->unused);
+}
+
+static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED, const char *used,
+                      int count G_GNUC_UNUSED, sqlite3_value **arguments G_GNUC_UNUSED)
 {
     hr_sql_table *table = (hr_sql_table *)base->pVtab;
     const hr_sql_rows *rows = table->source.rows;
@@ -133,6 +144,8 @@ static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED,
         return restart(table);
     }
     table->scanned = true;
+    if (table->source.format->pass_over && !table->needs_all)
+        pass_over_unused(table, g_ascii_strtoull(used, NULL, 10));
     return read_batch((cursor *)base);
 }
 
@@ -151,9 +164,12 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 {
     cursor *self = (cursor *)base;
     hr_sql_table *table = (hr_sql_table *)base->pVtab;
-    if ((size_t)index >= table->column_count ||
-        hr_sql_give_value(context, &table->columns[index], &self->records.children[index],
-                          self->row, &self->scratch))
+    if ((size_t)index >= table->column_count)
+        return SQLITE_OK;
+    if (table->unused[index])
+        table->needs_all = true;
+    else if (hr_sql_give_value(context, &table->columns[index], &self->records.children[index],
+                               self->row, &self->scratch))
         return SQLITE_OK;
     return restart(table);
 }
@@ -203,6 +219,7 @@ void hr_sql_table_free(hr_sql_table *table)
     if (table->reader)
         table->source.format->close_reader(table->reader);
     g_free(table->columns);
+    g_free(table->unused);
     g_free(table->definition);
     g_hash_table_unref(table->keys);
     g_free(table->name);
@@ -250,6 +267,8 @@ static void define_columns(hr_sql_table *table, const hr_field *schema)
     }
     g_free(table->columns);
     g_free(table->definition);
+    g_free(table->unused);
+    table->unused = g_new0(bool, schema->child_count);
     table->columns = columns;
     table->column_count = schema->child_count;
     table->definition = g_string_free(g_string_append_c(definition, ')'), false);
