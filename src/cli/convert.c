@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct job {
@@ -74,6 +75,32 @@ static bool set_schema(hr_read_options *options, const char *option, hr_arena *a
         return hr_fail(error, "%s", failure->message);
     options->schema_text = hr_arena_copy(arena, (hr_bytes){content ? content : option, text.size});
     return (options->schema = hr_schema_parse(options->schema_text, arena, error));
+}
+
+/* A file that is not there yet is known by its name in its folder. */
+static char *identify(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        return g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *real = realpath(folder, NULL);
+    return g_build_filename(real ? real : folder, name, NULL);
+}
+
+static bool check_bad_rows(const char *path, char **others)
+{
+    g_autofree char *own = path ? identify(path) : NULL;
+    for (size_t i = 0; own && others[i]; i++) {
+        bool is_input_stream = i == 0 && g_str_equal(others[i], "-");
+        g_autofree char *other = identify(is_input_stream ? "/dev/stdin" : others[i]);
+        if (g_str_equal(own, other) && !g_str_equal(path, "/dev/null")) {
+            hr_cli_usage_error("--bad-rows %s is also the %s; give it a file of its own", path,
+                               i ? "output" : "input");
+            return false;
+        }
+    }
+    return true;
 }
 
 static int convert(hr_conversion *conversion, job *self, char **paths, const char *bad_rows_path)
@@ -151,7 +178,7 @@ int hr_command_convert(int argc, char **argv)
     };
     if (!conversion.from || !(conversion.to = hr_cli_find_format(to, paths[1], "--to")) ||
         !check_writing(compression, conversion.to) || !hr_cli_check_formulas(formulas) ||
-        !hr_cli_check_reading(&conversion.read_options))
+        !check_bad_rows(bad_rows, paths) || !hr_cli_check_reading(&conversion.read_options))
         return HR_EXIT_USAGE;
 
     hr_error error;

@@ -5,8 +5,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static bool names_compression(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot &&
+           g_strv_contains((const char *[]){".gz", ".zst", ".bz2", ".xz", ".zip", NULL}, dot);
+}
+
 const hr_record_format *hr_cli_find_format(const char *name, const char *path, const char *option)
 {
+    bool writes = g_str_equal(option, "--to");
+    if ((writes || !name) && names_compression(path)) {
+        hr_cli_usage_error("%s is compressed as a whole; use a pipe, with - for the file and %s",
+                           path, option);
+        return NULL;
+    }
     const char *dot = strrchr(path, '.');
     g_autofree char *wanted = g_ascii_strdown(name ? name : dot ? dot + 1 : "", -1);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -14,15 +27,13 @@ const hr_record_format *hr_cli_find_format(const char *name, const char *path, c
         if ((name && g_str_equal(wanted, (*format)->name)) ||
             ((*format)->extensions && g_strv_contains((*format)->extensions, wanted)))
             return *format;
-        g_strv_builder_add(builder, (*format)->name);
+        if (!writes || (*format)->open_writer)
+            g_strv_builder_add(builder, (*format)->name);
     }
     g_auto(GStrv) names = g_strv_builder_end(builder);
     g_autofree char *list = g_strjoinv(", ", names);
     if (name)
         hr_cli_unknown("format", name, (const char *const *)names);
-    else if (g_str_equal(wanted, "gz") || g_str_equal(wanted, "zst"))
-        hr_cli_usage_error("%s is compressed as a whole; use a pipe, with - for the file and %s",
-                           path, option);
     else
         hr_cli_usage_error("the name %s does not tell its format; give %s, one of %s", path, option,
                            list);

@@ -214,6 +214,7 @@ int hr_command_query(int argc, char **argv)
 {
     g_auto(hr_cli_reading) reading = {0};
     g_autofree char *data = NULL, *local = NULL, *formulas = NULL;
+    g_auto(GStrv) maps = NULL;
     const hr_cli_syntax syntax = {
         .operands = "SQL",
         .summary =
@@ -224,6 +225,8 @@ int hr_command_query(int argc, char **argv)
             (const GOptionEntry[]){
                 HR_DATA_OPTION(&data),
                 HR_TEXT_OPTION("local", &local, "Read what `run --local DIR` has written", "DIR"),
+                {"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &maps,
+                 "Rewrite addresses that start with FROM", "FROM=TO"},
                 hr_cli_formulas_option(&formulas),
                 {0},
             },
@@ -234,6 +237,9 @@ int hr_command_query(int argc, char **argv)
         return HR_EXIT_USAGE;
     if (g_strv_length(operands) != 1 || !*operands[0])
         return hr_cli_usage_error("give one query, in quotes: \"select * from 'a.csv'\"");
+    for (char **map = maps; map && *map; map++)
+        if (!g_pattern_match_simple("?*=?*", *map))
+            return hr_cli_usage_error("--map takes FROM=TO");
 
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(close_file);
     g_autoptr(GPtrArray) snapshots =
@@ -241,7 +247,8 @@ int hr_command_query(int argc, char **argv)
     g_autofree char *given =
         g_build_filename(local ? local : hr_cli_data_folder(data), HR_WAREHOUSE_FOLDER, NULL);
     g_autofree char *warehouse = hr_storage_resolve(given);
-    job self = {reading.format, reading.options, {.local = local}, warehouse, files, snapshots};
+    job self = {reading.format, reading.options, {(const char *const *)maps, local},
+                warehouse,      files,           snapshots};
     self.write_options.formulas = formulas;
     if (!hr_cli_check_reading(&self.options) || !hr_cli_check_formulas(formulas))
         return HR_EXIT_USAGE;

@@ -1,5 +1,6 @@
 """`headrace convert` itself: its files, options and failures."""
 
+import gzip
 import os
 import resource
 
@@ -128,3 +129,31 @@ def test_mistakes_are_named(headrace, arguments, status, message):
     headrace.file(CSV, "in.csv")
     assert message in headrace.command("convert", *arguments, expect=status).stderr
     assert names(headrace.folder) == ["in.csv"]
+
+
+@pytest.mark.parametrize(
+    ("path", "role"), [("./in.csv", "input"), ("link", "input"), ("./out.orc", "output")]
+)
+def test_bad_rows_replace_neither_input_nor_output(headrace, path, role):
+    headrace.file(CSV, "in.csv")
+    (headrace.folder / "link").symlink_to("in.csv")
+    result = headrace.command("convert", "in.csv", "out.orc", "--bad-rows", path, expect=2)
+    assert f"is also the {role}" in result.stderr
+    assert (headrace.folder / "in.csv").read_text() == CSV
+
+
+def test_plain_text_is_not_written_under_a_compressed_name(headrace):
+    headrace.file(CSV, "in.csv")
+    result = headrace.command("convert", "in.csv", "out.csv.gz", "--to", "csv", expect=2)
+    assert "use a pipe" in result.stderr
+
+
+@pytest.mark.parametrize("reader", ["csv", "json", "columns"])
+def test_a_file_that_is_not_text_is_named_for_what_it_is(headrace, reader):
+    headrace.file(CSV, "in.csv")
+    (headrace.folder / "gzip").write_bytes(gzip.compress(CSV.encode()))
+    for kind in "Parquet", "Avro":
+        headrace.command("convert", "in.csv", kind, "--to", kind)
+    for kind in "gzip", "Parquet", "Avro":
+        result = headrace.command("convert", kind, "out.orc", "--from", reader, expect=1)
+        assert kind in result.stderr.partition("it is not text")[2]

@@ -272,3 +272,9 @@ def test_a_column_that_is_not_used_is_not_read(headrace, query):
     path.write_bytes(b"PAR1\xff\xff\xff\xff" + path.read_bytes()[8:])
     assert query("select sum(price) s from 'a.parquet'") == ["s", "13.75"]
     assert "id" in query("select sum(id) from 'a.parquet'", expect=1)
+
+
+def test_an_address_can_be_mapped(headrace, query):
+    sql = "select count(*) n from 's3://bucket/a.csv'"
+    assert query(sql, "--map", f"s3://bucket={headrace.folder}") == ["n", "3"]
+    assert "FROM=TO" in query("select 1", "--map", "s3://bucket", expect=2)

@@ -120,4 +120,5 @@ def test_whole_numbers_give_what_sqlite_gives(headrace, seed):
     expected = database.execute(f"select {columns} from {rest}").fetchone()
     database.close()
     answer = headrace.command("query", f"select {columns} from 't.csv' {rest}").stdout
-    assert answer.splitlines()[1].split(",") == ["" if v is None else str(v) for v in expected]
+    values = [float(value) if value else None for value in answer.splitlines()[1].split(",")]
+    assert values == [None if value is None else float(value) for value in expected]

@@ -210,11 +210,12 @@ static void write_until(writer *self, const hr_sql_token *end)
 {
     while (self->at < end) {
         const hr_sql_token *before = self->at - 1;
-        if (begins_operand(self->at) && !ends_operand(before) &&
-            !hr_sql_is(before, "+ - * / % in " JOINERS))
-            write_chain(self, "+ -", write_product);
-        else
+        if (!begins_operand(self->at) || ends_operand(before) || hr_sql_is(before, "in"))
             write_group(self);
+        else if (hr_sql_is(before, "+ - * / % " JOINERS))
+            write_operand(self);
+        else
+            write_chain(self, "+ -", write_product);
     }
 }
 

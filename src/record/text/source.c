@@ -32,6 +32,28 @@ static void restart(hr_text_source *source)
         iconv(source->converter, NULL, NULL, NULL, NULL);
 }
 
+/* Says what a file is, where the advice about its zero bytes or encoding would mislead. */
+static bool check_signature(hr_bytes head, hr_error *error)
+{
+    static const struct {
+        const char *signature, *advice;
+    } kinds[] = {
+        {"\x1f\x8b\x08", "compressed with gzip; unpack it first"},
+        {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first"},
+        {"\xfd\x37zXZ", "compressed with xz; unpack it first"},
+        {"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
+        {"\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"},
+        {"PAR1\x15", "Parquet; read it as that format"},
+        {"Obj\x01", "Avro; read it as that format"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        size_t size = strlen(kinds[i].signature);
+        if (size <= head.size && memcmp(head.data, kinds[i].signature, size) == 0)
+            return hr_fail(error, "it is not text, but %s", kinds[i].advice);
+    }
+    return true;
+}
+
 static bool choose_charset(hr_text_source *source, const char *charset, hr_error *error)
 {
     static const struct {
@@ -43,9 +65,11 @@ static bool choose_charset(hr_text_source *source, const char *charset, hr_error
         {"\0\0\xfe\xff", 4, "UTF-32BE"}, {"\xff\xfe", 2, "UTF-16LE"},
         {"\xfe\xff", 2, "UTF-16BE"},
     };
-    char head[4] = {1, 1, 1, 1};
+    char head[5] = {1, 1, 1, 1, 1};
     size_t size = MIN(source->input->size, sizeof head);
     if (size && !source->input->read(source->input->owner, head, size, 0, error))
+        return false;
+    if (!check_signature((hr_bytes){head, size}, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(marks) && !source->first_byte; i++) {
         if (memcmp(head, marks[i].mark, marks[i].size) == 0) {
