@@ -143,7 +143,7 @@ def test_profiles_are_read_as_people_save_them(headrace, keyless, monkeypatch, s
         "AWS_CONFIG_FILE": ["[profile work]", "s3 =", "  addressing_style = path", endpoint],
         "AWS_SHARED_CREDENTIALS_FILE": [
             *("[work] ; mine", f"AWS_ACCESS_KEY_ID = {KEY_ID}  # new", "; aws_access_key_id = old"),
-            *(f"aws_secret_access_key={SECRET}", "[default]", "aws_access_key_id = other"),
+            *(f"aws_secret_access_key=\xa0'{SECRET}'", "[default]", "aws_access_key_id = other"),
         ],
     }
     for variable, lines in files.items():

@@ -39,8 +39,13 @@ static bool read_profile(const char *path_variable, const char *usual_name, cons
         return failure->code == G_FILE_ERROR_NOENT || hr_fail(error, "%s", failure->message);
     if (text[0] == '\xFF' || text[0] == '\xFE')
         return hr_fail(error, "the AWS %s file is not UTF-8; save it as that", usual_name);
-    g_auto(GStrv) lines =
-        g_strsplit_set(text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0), "\r\n", -1);
+    /* Keys get pasted from web pages, with no-break spaces, and from shell scripts, in quotes. */
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\uFEFF", "", 0);
+    g_string_replace(plain, "\u00A0", " ", 0);
+    g_string_replace(plain, "\"", "", 0);
+    g_string_replace(plain, "'", "", 0);
+    g_auto(GStrv) lines = g_strsplit_set(plain->str, "\r\n", -1);
     bool inside = false;
     for (size_t i = 0; lines[i]; i++) {
         char *value = g_strstrip(lines[i]);
