@@ -6,8 +6,10 @@
 #include "base/text.h"
 #include "cli/files.h"
 #include "cli/formats.h"
+#include "cli/load.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "model/location.h"
 #include "record/schema.h"
 
 #include <inttypes.h>
@@ -17,7 +19,8 @@
 #include <unistd.h>
 
 typedef struct job {
-    int input;
+    hr_record_input input;
+    hr_redirection redirection;
     hr_progress progress;
     hr_draft *output, *bad_rows;
     uint64_t bad_count, escaped_count;
@@ -27,9 +30,8 @@ typedef struct job {
 static bool read_input(void *owner, void *into, size_t size, uint64_t at, hr_error *error)
 {
     job *self = owner;
-    int code = hr_posix_disk.read(self->input, into, size, at);
     hr_progress_add(&self->progress, size);
-    return code == 0 || hr_fail_errno(error, code, "cannot read at byte %" PRIu64, at);
+    return self->input.read(self->input.owner, into, size, at, error);
 }
 
 static void save_bad_row(void *owner, const hr_bad_row *row)
@@ -103,14 +105,26 @@ static bool check_bad_rows(const char *path, char **others)
     return true;
 }
 
+/* A remote folder is made as needed, and so is the local one that stands for it. */
+static hr_draft *open_output(const job *self, const char *operand, hr_error *error)
+{
+    g_autofree char *location = hr_redirected(&self->redirection, operand, error);
+    if (!location)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(location);
+    bool stands_in = hr_location_has_scheme(operand) && !hr_location_has_scheme(location);
+    return !stands_in || hr_disk_make_folders(folder, false, error) ? hr_draft_open(location, error)
+                                                                    : NULL;
+}
+
 static int convert(hr_conversion *conversion, job *self, char **paths, const char *bad_rows_path)
 {
     hr_error error;
-    g_autoptr(hr_draft) output = self->output = hr_draft_open(paths[1], &error);
+    g_autoptr(hr_draft) output = self->output = open_output(self, paths[1], &error);
     if (!output)
         return hr_cli_fail("%s", error.message);
     g_autoptr(hr_draft) bad_rows = self->bad_rows =
-        bad_rows_path ? hr_draft_open(bad_rows_path, &error) : NULL;
+        bad_rows_path ? open_output(self, bad_rows_path, &error) : NULL;
     if (bad_rows_path && !bad_rows)
         return hr_cli_fail("%s", error.message);
 
@@ -137,6 +151,7 @@ static int convert(hr_conversion *conversion, job *self, char **paths, const cha
 int hr_command_convert(int argc, char **argv)
 {
     g_auto(hr_cli_reading) reading = {0};
+    g_auto(hr_load_options) addresses = {0};
     g_autofree char *to = NULL, *compression = NULL, *delimiter = NULL, *bad_rows = NULL;
     g_autofree char *formulas = NULL, *schema = NULL;
     gboolean one_thread = false;
@@ -155,9 +170,10 @@ int hr_command_convert(int argc, char **argv)
     const hr_cli_syntax syntax = {
         .operands = "IN OUT",
         .summary = "Converts records between formats. OUT appears only if all went well.\n"
-                   "- is standard input or output.",
+                   "Either may be in HDFS or S3. - is standard input or output.",
         .options = options,
         .more_options = hr_cli_reading_group(&reading),
+        .rare_options = hr_redirection_option_group(&addresses),
     };
     g_auto(GStrv) paths = hr_cli_parse(&syntax, argc, argv);
     if (!paths)
@@ -165,7 +181,7 @@ int hr_command_convert(int argc, char **argv)
     if (g_strv_length(paths) != 2)
         return hr_cli_usage_error("name an input and an output");
 
-    job self = {0};
+    job self = {.redirection = {(const char *const *)addresses.maps, addresses.local}};
     hr_conversion conversion = {
         .from = hr_cli_find_format(reading.format, paths[0], "--from"),
         .input = {.read = read_input, .owner = &self},
@@ -185,10 +201,12 @@ int hr_command_convert(int argc, char **argv)
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
     if (schema && !set_schema(&conversion.read_options, schema, arena, &error))
         return hr_cli_usage_error("--schema: %s", error.message);
-    if ((self.input = hr_cli_open_input(paths[0], &conversion.input.size, &error)) < 0)
+    g_autofree char *input = hr_redirected(&self.redirection, paths[0], &error);
+    if (!input || !hr_cli_open_input(input, &self.input, &error))
         return hr_cli_fail("%s", error.message);
+    conversion.input.size = self.input.size;
     hr_start_with_huge_pages();
     int status = convert(&conversion, &self, paths, bad_rows);
-    close(self.input);
+    hr_cli_close_input(&self.input);
     return status;
 }

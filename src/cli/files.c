@@ -1,9 +1,14 @@
 #include "cli/files.h"
 
 #include "base/disk.h"
+#include "cli/delivery.h"
+#include "clients/storage.h"
+#include "clients/storage_receipt.h"
+#include "model/location.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,11 +18,12 @@
 enum {
     WRITE_BEHIND = 8 << 20,
     MOST_DRAFTS = 2,
+    UPLOAD_PIECE = 1 << 20,
 };
 
 struct hr_draft {
     char *path;
-    char *draft_path; /* NULL for a stream, whose draft has no name */
+    char *draft_path; /* NULL for a stream or a remote file, whose draft has no name */
     int fd;
     uint64_t size, size_sent;
 };
@@ -49,7 +55,7 @@ static int pour(int from, int to)
     return 0;
 }
 
-int hr_cli_open_input(const char *path, uint64_t *size, hr_error *error)
+static int open_seekable(const char *path, uint64_t *size, hr_error *error)
 {
     int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
@@ -69,6 +75,40 @@ int hr_cli_open_input(const char *path, uint64_t *size, hr_error *error)
     }
     *size = fd < 0 ? 0 : (uint64_t)lseek(fd, 0, SEEK_END);
     return fd;
+}
+
+static bool read_descriptor(void *owner, void *into, size_t size, uint64_t at, hr_error *error)
+{
+    int code = hr_posix_disk.read(*(int *)owner, into, size, at);
+    return code == 0 || hr_fail_errno(error, code, "cannot read at byte %" PRIu64, at);
+}
+
+/* A file: URL becomes a path. */
+static char *resolve(const char *location)
+{
+    return hr_location_has_scheme(location) ? hr_storage_resolve(location) : g_strdup(location);
+}
+
+bool hr_cli_open_input(const char *location, hr_record_input *input, hr_error *error)
+{
+    g_autofree char *path = resolve(location);
+    if (hr_location_has_scheme(path))
+        return hr_storage_open_input(path, input, error);
+    uint64_t size = 0;
+    int fd = open_seekable(path, &size, error);
+    if (fd >= 0)
+        *input = (hr_record_input){size, read_descriptor, g_memdup2(&fd, sizeof fd)};
+    return fd >= 0;
+}
+
+void hr_cli_close_input(hr_record_input *input)
+{
+    if (input->read != read_descriptor) {
+        hr_storage_close_input(input);
+        return;
+    }
+    close(*(int *)input->owner);
+    g_free(input->owner);
 }
 
 static void remove_drafts_and_die(int number)
@@ -94,16 +134,28 @@ static void replace_draft_to_remove(const char *old, char *new)
     drafts_to_remove[slot] = new;
 }
 
-hr_draft *hr_draft_open(const char *path, hr_error *error)
+/* This also finds out, before the work is done, whether the server can be reached. */
+static bool make_remote_folder(const char *file, hr_error *error)
 {
+    g_autofree char *folder = hr_hidden_location(file, "");
+    return hr_storage_check(file, error) &&
+           hr_storage_for(file, error)->make_folders(folder, error);
+}
+
+hr_draft *hr_draft_open(const char *location, hr_error *error)
+{
+    g_autofree char *path = resolve(location);
+    bool is_remote = hr_location_has_scheme(path);
+    if (is_remote && !make_remote_folder(path, error))
+        return NULL;
     struct stat old;
-    bool exists = stat(path, &old) == 0;
+    bool exists = !is_remote && stat(path, &old) == 0;
     if (exists && S_ISDIR(old.st_mode)) {
         hr_fail_errno(error, EISDIR, "cannot write %s", path);
         return NULL;
     }
     g_autoptr(hr_draft) draft = g_new0(hr_draft, 1);
-    if (g_str_equal(path, "-") || (exists && !S_ISREG(old.st_mode))) {
+    if (is_remote || g_str_equal(path, "-") || (exists && !S_ISREG(old.st_mode))) {
         draft->path = g_strdup(path);
         draft->fd = open_nameless_file(error);
         return draft->fd < 0 ? NULL : g_steal_pointer(&draft);
@@ -148,11 +200,26 @@ bool hr_draft_empty(hr_draft *draft, hr_error *error)
     return check(draft, hr_posix_disk.truncate(draft->fd, 0), error);
 }
 
+static bool upload(hr_draft *draft, hr_error *error)
+{
+    g_autofree char *piece = g_malloc(UPLOAD_PIECE);
+    g_autoptr(hr_delivery) delivery = hr_delivery_open(draft->path, error);
+    for (uint64_t at = 0; delivery && at < draft->size; at += UPLOAD_PIECE) {
+        size_t size = MIN(UPLOAD_PIECE, draft->size - at);
+        if (!read_descriptor(&draft->fd, piece, size, at, error) ||
+            !hr_delivery_write(delivery, (hr_bytes){piece, size}, error))
+            return false;
+    }
+    return delivery && hr_delivery_publish(delivery, true, error);
+}
+
 bool hr_draft_publish(hr_draft *draft, hr_error *error)
 {
     if (draft->draft_path)
         return check(draft, hr_posix_disk.sync(draft->fd), error) &&
                hr_disk_rename(draft->draft_path, draft->path, true, error);
+    if (hr_location_has_scheme(draft->path))
+        return upload(draft, error);
     int stream = g_str_equal(draft->path, "-") ? dup(STDOUT_FILENO)
                                                : open(draft->path, O_WRONLY | O_CLOEXEC);
     int code = stream < 0 ? errno : pour(draft->fd, stream);

@@ -1,18 +1,19 @@
-/* The files that a command reads and writes. "-" is standard input or output. */
+/* The files that a command reads and writes, in any storage. "-" is standard input or output. */
 #pragma once
 
-#include <headrace/types.h>
+#include "record/format.h"
 
 #include <glib.h>
 
-/* Opens a file for reading at any offset: a pipe is first copied to a temporary file. Returns its
- * descriptor, or -1. */
-int hr_cli_open_input(const char *path, uint64_t *size, hr_error *error);
+/* For reading at any offset: a pipe is first copied to a temporary file. */
+bool hr_cli_open_input(const char *location, hr_record_input *input, hr_error *error);
+/* Does nothing to a zeroed one. */
+void hr_cli_close_input(hr_record_input *input);
 
 /* Output that appears whole or not at all, even if the command is interrupted. */
 typedef struct hr_draft hr_draft;
 
-hr_draft *hr_draft_open(const char *path, hr_error *error);
+hr_draft *hr_draft_open(const char *location, hr_error *error);
 /* Its signature suits hr_record_output. */
 bool hr_draft_write(void *draft, hr_bytes bytes, hr_error *error);
 bool hr_draft_empty(hr_draft *draft, hr_error *error);

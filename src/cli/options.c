@@ -52,6 +52,8 @@ char **hr_cli_parse(const hr_cli_syntax *syntax, int argc, char **argv)
     g_option_context_set_summary(context, syntax->summary);
     if (syntax->more_options)
         g_option_context_set_main_group(context, syntax->more_options);
+    if (syntax->rare_options)
+        g_option_context_add_group(context, syntax->rare_options);
     g_option_context_add_main_entries(context, syntax->options, NULL);
     g_option_context_add_main_entries(context, rest, NULL);
 

@@ -31,6 +31,7 @@ typedef struct hr_cli_syntax {
     const char *summary;
     const GOptionEntry *options;
     GOptionGroup *more_options; /* taken over; or NULL */
+    GOptionGroup *rare_options; /* likewise; --help only names the group */
 } hr_cli_syntax;
 
 /* Returns the operands, ending with NULL, for g_strfreev; or NULL after a usage error. --help

@@ -1,6 +1,5 @@
 /* headrace query: SQL over files and warehouse tables. Nothing is printed until the whole answer
  * stands. */
-#include "base/disk.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/files.h"
@@ -26,11 +25,6 @@ enum {
     MOST_ROWS_SHOWN = 10000 /* on a terminal, since aligning them takes memory */
 };
 
-typedef struct file {
-    int fd; /* -1 for a file in remote storage */
-    hr_record_input input;
-} file;
-
 typedef struct job {
     const char *format_name;
     hr_read_options options;
@@ -49,43 +43,20 @@ typedef struct job {
     uint64_t row_count;
 } job;
 
-static bool read_file(void *owner, void *into, size_t size, uint64_t at, hr_error *error)
+static void close_file(void *input)
 {
-    int code = hr_posix_disk.read(((file *)owner)->fd, into, size, at);
-    return code == 0 || hr_fail_errno(error, code, "cannot read at byte %" PRIu64, at);
-}
-
-static void close_file(void *pointer)
-{
-    file *self = pointer;
-    if (self->fd >= 0)
-        close(self->fd);
-    else
-        hr_storage_close_input(&self->input);
-    g_free(self);
-}
-
-static bool open_file(file *self, const char *location, hr_error *error)
-{
-    if (hr_location_has_scheme(location)) {
-        g_autofree char *resolved = hr_storage_resolve(location);
-        return hr_storage_open_input(resolved, &self->input, error);
-    }
-    uint64_t size = 0;
-    if ((self->fd = hr_cli_open_input(location, &size, error)) < 0)
-        return false;
-    self->input = (hr_record_input){size, read_file, self};
-    return true;
+    hr_cli_close_input(input);
+    g_free(input);
 }
 
 static bool find_file(job *self, const char *path, hr_sql_source *source, hr_error *error)
 {
-    file *found = g_memdup2(&(file){.fd = -1}, sizeof *found);
+    hr_record_input *found = g_new0(hr_record_input, 1);
     g_ptr_array_add(self->files, found);
     g_autofree char *location = hr_redirected(&self->redirection, path, error);
-    if (!location || !open_file(found, location, error))
+    if (!location || !hr_cli_open_input(location, found, error))
         return false;
-    *source = (hr_sql_source){hr_cli_find_format(self->format_name, path, "--from"), &found->input,
+    *source = (hr_sql_source){hr_cli_find_format(self->format_name, path, "--from"), found,
                               &self->options};
     self->misused = !source->format;
     return source->format;

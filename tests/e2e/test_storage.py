@@ -81,6 +81,13 @@ def test_remote_locations_follow_local_and_map(headrace, tree, tmp_path):
     assert headrace.command("ls", "-r", "--map", "hdfs://nn/x=in", "hdfs://nn/x").stdout == tree
 
 
+def test_convert_and_query_follow_local(headrace):
+    local = ["--local", "trial"]
+    headrace.command("convert", *local, "--from", "csv", "-", "s3://b/k/a.orc", input="n\n7\n")
+    headrace.command("convert", *local, "s3://b/k/a.orc", "hdfs:///a.jsonl")
+    assert headrace.command("query", *local, "select n from 'hdfs:///a.jsonl'").stdout == "n\n7\n"
+
+
 def test_a_terminal_sees_progress_and_an_interruption_leaves_nothing(headrace, tree, tmp_path):
     screen, terminal = pty.openpty()
     os.set_blocking(screen, False)

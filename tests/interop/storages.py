@@ -17,6 +17,7 @@ import signal
 import subprocess
 import time
 
+import pyarrow.parquet
 import pytest
 import test_syslog_to_hdfs
 
@@ -162,6 +163,17 @@ class AnyStorage:
 
     def test_a_missing_file_is_named(self, headrace, store):
         assert f"{store.url}/no" in headrace.command("cp", f"{store.url}/no", "x", expect=1).stderr
+
+    def test_convert_and_query_take_urls(self, headrace, store):
+        rows = 200_000
+        text = "n,s\n" + "".join(f"{n},row {n * n}\n" for n in range(rows))
+        store.put({"in.csv": text.encode()})
+        headrace.command("convert", f"{store.url}/in.csv", f"{store.url}/new/out.parquet")
+        table = pyarrow.parquet.read_table(pyarrow.BufferReader(store.files()["new/out.parquet"]))
+        assert table["n"].to_pylist() == list(range(rows))
+        sql = "select sum(n) as total from 'hdfs://far/new/out.parquet'"
+        answer = headrace.command("query", "--map", f"hdfs://far={store.url}", sql)
+        assert answer.stdout.split() == ["total", str(sum(range(rows)))]
 
     def test_files_are_put_and_got_by_flows(self, headrace, store, tmp_path):
         def move(source, target):
