@@ -1,4 +1,5 @@
 /* headrace cp: files and folders from any storage to any other. */
+#include "base/cancel.h"
 #include "cli/delivery.h"
 #include "cli/locations.h"
 #include "cli/options.h"
@@ -7,12 +8,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    PIECE_BYTES = 1 << 20
+    PIECE_BYTES = 1 << 20,
+    POLL_MS = 100,
 };
 
 /* One file to copy, or one folder to make. Either end may be "-". */
@@ -77,13 +80,25 @@ static bool put(copy *self, sink to, size_t size, hr_error *error)
     return true;
 }
 
+/* A signal that comes just before a plain read would go unnoticed until there is more input. */
+static ssize_t read_unless_cancelled(int fd, char *piece)
+{
+    struct pollfd input = {fd, POLLIN};
+    while (!hr_cancelled())
+        if (poll(&input, 1, POLL_MS) > 0)
+            return read(fd, piece, PIECE_BYTES);
+    errno = ECANCELED;
+    return -1;
+}
+
 static bool pour_stream(copy *self, const char *from, sink to, hr_error *error)
 {
     int fd = open_stream(from, O_RDONLY, error);
     if (fd < 0)
         return false;
     ssize_t size = 0;
-    while ((size = read(fd, self->piece, PIECE_BYTES)) > 0 && put(self, to, (size_t)size, error))
+    while ((size = read_unless_cancelled(fd, self->piece)) > 0 &&
+           put(self, to, (size_t)size, error))
         continue;
     if (size < 0)
         hr_fail_errno(error, errno, "cannot read %s", from);
