@@ -12,7 +12,7 @@ endif()
 
 set(HR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 if(HR_SANITIZE)
-  add_compile_options(-O1 -fsanitize=${HR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-O1 -g1 -fsanitize=${HR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HR_SANITIZE})
 else()
   add_compile_options(-D_FORTIFY_SOURCE=2 -fstack-protector-strong)

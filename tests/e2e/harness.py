@@ -10,6 +10,7 @@ import gzip
 import json
 import os
 import re
+import secrets
 import signal
 import socket
 import subprocess
@@ -39,11 +40,13 @@ _ports_given = set()
 
 def free_port():
     """A loopback port that is free for both TCP and UDP, and that no earlier call returned."""
+    # Parallel workers each have their own, below those that outgoing connections take.
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     while True:
+        port = 10000 + 16 * secrets.randbelow(1400) + worker % 16
         with socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
-            tcp.bind(("127.0.0.1", 0))
-            port = tcp.getsockname()[1]
             try:
+                tcp.bind(("127.0.0.1", port))
                 udp.bind(("127.0.0.1", port))
             except OSError:
                 continue
