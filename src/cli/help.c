@@ -3,6 +3,7 @@
 #include "model/keys.h"
 #include "model/value.h"
 #include "processors/builtin.h"
+#include "processors/records/walk.h"
 
 #include <stdio.h>
 
@@ -15,7 +16,15 @@ typedef struct style {
     void (*title)(const char *name, const char *help);
     void (*table)(const char *heading, const char *facts);
     void (*row)(const char *name, const char *facts, const char *help);
+    const hr_processor_type *shared; /* properties that have a section of their own; or NULL */
 } style;
+
+static const hr_processor_type record_settings = {
+    .name = "Reading and writing records",
+    .help = "Processors that list `read.…` or `write.…` take these. [Records in "
+            "flows](record-flows.md) explains them.",
+    .properties = (const hr_property[]){HR_READER_PROPERTIES, HR_WRITER_PROPERTIES, {0}},
+};
 
 static void print_wrapped(const char *text, int indent)
 {
@@ -74,7 +83,7 @@ static void markdown_row(const char *name, const char *facts, const char *help)
 }
 
 static const style plain = {plain_title, plain_table, plain_row};
-static const style markdown = {markdown_title, markdown_table, markdown_row};
+static const style markdown = {markdown_title, markdown_table, markdown_row, &record_settings};
 
 static char *describe_values(const hr_property *property)
 {
@@ -111,12 +120,29 @@ static char *describe_values(const hr_property *property)
     return g_string_free(text, false);
 }
 
+static bool is_shared(const style *out, const hr_property *property)
+{
+    for (const hr_property *each = out->shared ? out->shared->properties : NULL; each && each->name;
+         each++)
+        if (g_str_equal(each->name, property->name))
+            return each != property && g_str_equal(each->help, property->help);
+    return false;
+}
+
 static void print_properties(const style *out, const hr_property *properties)
 {
+    const char *group = ""; /* the latest shared one */
     for (; properties && properties->name; properties++) {
-        g_autofree char *values = describe_values(properties);
-        if (strcmp(properties->name, "type") != 0)
-            out->row(properties->name, values, properties->help);
+        const char *name = properties->name;
+        int prefix = (int)strcspn(name, ".");
+        if (!is_shared(out, properties)) {
+            g_autofree char *values = describe_values(properties);
+            if (strcmp(name, "type") != 0)
+                out->row(name, values, properties->help);
+        } else if (strncmp(name, group, (size_t)prefix) != 0) {
+            g_autofree char *all = g_strdup_printf("%.*s.…", prefix, group = name);
+            out->row(all, "", "See [above](#reading-and-writing-records).");
+        }
     }
 }
 
@@ -169,6 +195,7 @@ static void print_manual(void)
         "`headrace help --markdown` prints this page, and `headrace help TYPE` one section of it.\n"
         "[Definitions](definitions.md) explains how values are written.");
     print_type(&markdown, &every_processor);
+    print_type(&markdown, &record_settings);
     for (const hr_processor_type *const *type = hr_builtin_processors; *type; type++)
         print_type(&markdown, *type);
     print_type(&markdown, &queue);
