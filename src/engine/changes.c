@@ -112,5 +112,5 @@ void hr_queue_record(const hr_queue *queue, const hr_inventory *inventory, GHash
 
 char *hr_node_key(const hr_node *node, const char *kind, const char *item)
 {
-    return g_strjoin("/", kind, node->name, item, NULL);
+    return g_strjoin("/", kind, node->name, node->type->name, item, NULL);
 }

@@ -40,7 +40,8 @@ void hr_changes_forget_entry(hr_changes *changes, hr_entry *entry);
 /* Calls each of the acknowledgements, without the lock, and empties the array. */
 void hr_acknowledge(GArray *acknowledgements, bool durable);
 
-/* ---- Journal keys: KIND/FLOW/NAME, then /ITEM for state and intents. ---- */
+/* ---- Journal keys: KIND/FLOW/NAME, then a processor's /TYPE, and /ITEM for state and intents.
+ * ---- */
 
 #define HR_KEY_QUEUE "queue"   /* a queue's inventory */
 #define HR_KEY_STATE "state"   /* one entry of a processor's state */

@@ -49,25 +49,32 @@ static void restore_intent(hr_node *node, const char *key, const char *serial, G
         MAX(node->engine->next_intent, g_ascii_strtoull(serial, NULL, 16) + 1);
 }
 
+/* A processor whose type has changed could only misread what the old one left. */
+static hr_node *find_owner(hr_engine *engine, char *const *parts)
+{
+    g_autofree char *name = g_strconcat(parts[1], "/", parts[2], NULL);
+    hr_node *node = hr_graph_find_node(engine, name);
+    return node && g_str_equal(node->type->name, parts[3]) ? node : NULL;
+}
+
 static bool restore_value(hr_engine *engine, const char *key, GBytes *value, hr_error *error)
 {
-    g_auto(GStrv) parts = g_strsplit(key, "/", 4);
+    g_auto(GStrv) parts = g_strsplit(key, "/", 5);
     unsigned length = g_strv_length(parts);
     if (length == 3 && strcmp(parts[0], HR_KEY_QUEUE) == 0) {
         hr_queue *queue = find_or_adopt(engine, parts[1], parts[2]);
         queue->inventory = hr_inventory_decode(hr_value_bytes(value));
         if (queue->inventory)
             return true;
-    } else if (length >= 3) {
-        g_autofree char *name = g_strconcat(parts[1], "/", parts[2], NULL);
-        hr_node *node = hr_graph_find_node(engine, name);
-        bool intent = length == 4 && strcmp(parts[0], HR_KEY_INTENT) == 0;
+    } else if (length >= 4) {
+        hr_node *node = find_owner(engine, parts);
+        bool intent = length == 5 && strcmp(parts[0], HR_KEY_INTENT) == 0;
         if (!node || (intent && !node->type->carry_out))
             return true;
         if (intent)
-            restore_intent(node, key, parts[3], value);
-        else if (length == 4)
-            g_hash_table_insert(node->state, g_strdup(parts[3]), g_bytes_ref(value));
+            restore_intent(node, key, parts[4], value);
+        else if (length == 5)
+            g_hash_table_insert(node->state, g_strdup(parts[4]), g_bytes_ref(value));
         else
             node->sink.doubtful = true;
         return true;
@@ -92,12 +99,18 @@ static bool restore_values(hr_engine *engine, hr_error *error)
     return true;
 }
 
-static void report_idle_state(void *name, void *listing, void *engine)
+/* `owner` is the start of a key. */
+static void report_idle_state(void *owner, void *listing, void *engine)
 {
+    g_auto(GStrv) parts = g_strsplit(owner, "/", 4);
+    g_autofree char *name = g_strconcat(parts[1], "/", parts[2], NULL);
+    g_autofree char *retyped = g_strconcat("no longer a ", parts[3], NULL);
     hr_log(HR_LOG_WARNING, name,
            "this processor is %s; its state is kept for when it runs again, and any file that it "
            "had not published waits until then:%s",
-           hr_graph_find_node(engine, name) ? "disabled" : "no longer in the definition",
+           find_owner(engine, parts)          ? "disabled"
+           : hr_graph_find_node(engine, name) ? retyped
+                                              : "no longer in the definition",
            (char *)listing);
 }
 
@@ -110,16 +123,16 @@ static void report_idle_states(hr_engine *engine)
     g_autoptr(GHashTable) listings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GList) keys = sorted_keys(engine);
     for (const GList *key = keys; key; key = key->next) {
-        g_auto(GStrv) parts = g_strsplit(key->data, "/", 4);
-        if (g_strv_length(parts) < 4)
+        g_auto(GStrv) parts = g_strsplit(key->data, "/", 5);
+        if (g_strv_length(parts) < 5)
             continue;
-        g_autofree char *name = g_strconcat(parts[1], "/", parts[2], NULL);
-        const hr_node *node = hr_graph_find_node(engine, name);
+        g_autofree char *name = g_strjoin("/", "", parts[1], parts[2], parts[3], NULL);
+        const hr_node *node = find_owner(engine, parts);
         const char *listing = g_hash_table_lookup(listings, name);
         bool idle = !node || (!node->plan->enabled && hr_node_is_sink(node));
         if (idle && (!listing || strlen(listing) < LONGEST_LISTING))
             g_hash_table_insert(listings, g_steal_pointer(&name),
-                                g_strconcat(listing ? listing : "", " ", parts[3], NULL));
+                                g_strconcat(listing ? listing : "", " ", parts[4], NULL));
     }
     g_hash_table_foreach(listings, report_idle_state, engine);
 }
