@@ -29,6 +29,7 @@ typedef struct hr_bad_row {
     uint64_t line; /* on which it starts, from 1 */
     hr_bytes text;
     const char *reason;
+    const char *header; /* the line that names its fields, if there is one */
 } hr_bad_row;
 
 /* Zeroed, they are the defaults. Each format takes those that apply to it. */
@@ -57,6 +58,9 @@ typedef struct hr_read_options {
     int64_t skip_lines;
     /* More for `text`, in any case, which need not be there. NULL, or ends with NULL. */
     const char *const *text_if_present;
+    /* If set, it becomes true when JSON records do not agree: a value that is no string has been
+     * inferred to be text, or two keys differ only in case. */
+    bool *blended;
 
     /* How messages name an option: --date-order if NULL, and read.date_order if "read.". */
     const char *option_prefix;

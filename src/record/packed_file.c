@@ -133,6 +133,33 @@ static size_t find_column(const hr_field *columns, size_t count, const char *nam
     return count;
 }
 
+static size_t find_in_any_case(const hr_field *columns, size_t from, size_t count, const char *name)
+{
+    while (from < count && g_ascii_strcasecmp(columns[from].name, name) != 0)
+        from++;
+    return from;
+}
+
+/* Where the frame's column `index` goes. Case matters only if it tells the frame's own apart. */
+static size_t find_target(const hr_field *own, size_t index, const hr_field *columns, size_t count)
+{
+    const char *name = own->children[index].name;
+    size_t at = find_column(columns, count, name, index), all = own->child_count;
+    bool unique = at == count && find_in_any_case(own->children, 0, all, name) == index &&
+                  find_in_any_case(own->children, index + 1, all, name) == all;
+    return unique ? find_in_any_case(columns, 0, count, name) : at;
+}
+
+/* The reverse: the frame's column that goes to `columns[index]`. */
+static size_t find_source(const hr_field *own, const hr_field *columns, size_t count, size_t index)
+{
+    size_t all = own->child_count, at = find_column(own->children, all, columns[index].name, index);
+    if (at < all)
+        return at;
+    at = find_in_any_case(own->children, 0, all, columns[index].name);
+    return at < all && find_target(own, at, columns, count) == index ? at : all;
+}
+
 /* `typed` says of each of `columns` whether it has had a value. */
 static void merge_frame(packed_reader *self, GArray *columns, GByteArray *typed, bool first)
 {
@@ -146,7 +173,7 @@ static void merge_frame(packed_reader *self, GArray *columns, GByteArray *typed,
     for (size_t i = 0; i < own->child_count; i++) {
         const hr_field *field = &own->children[i];
         uint8_t has_values = (uint8_t)self->has_values.data[i];
-        size_t at = find_column((hr_field *)columns->data, known, field->name, i);
+        size_t at = find_target(own, i, (hr_field *)columns->data, known);
         hr_field *column = at < known ? &g_array_index(columns, hr_field, at) : NULL;
         if (column && (!has_values || hr_field_equal(column, field))) {
             column->nullable |= field->nullable;
@@ -231,7 +258,7 @@ static hr_read_result read_frame(packed_reader *self, hr_arena *arena, hr_array 
     hr_array *columns = HR_ARENA_ARRAY(arena, hr_array, self->schema->child_count);
     for (size_t i = 0; i < self->schema->child_count; i++) {
         const hr_field *to = &self->schema->children[i];
-        size_t at = find_column(own->children, own->child_count, to->name, i);
+        size_t at = find_source(own, self->schema->children, self->schema->child_count, i);
         hr_cast cast = at < own->child_count && self->has_values.data[at]
                            ? hr_array_cast(&own->children[at], &rows.children[at], to, arena)
                            : (hr_cast){hr_array_nulls(to, rows.length, arena)};

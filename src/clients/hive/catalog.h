@@ -84,6 +84,11 @@ struct hr_catalog {
                    const char *note, bool maybe_committed, bool *committed, hr_error *error);
 
     void (*close)(hr_catalog *catalog);
+
+    /* Optional. Gives the table the columns of `grown`, which only adds to those of `table`.
+     * Succeeds, and changes nothing, if its columns are no longer those of `table`. */
+    bool (*grow)(hr_catalog *catalog, const hr_hive_table *table, const hr_hive_table *grown,
+                 hr_error *error);
 };
 
 typedef struct hr_catalog_options {

@@ -1,7 +1,9 @@
 /* Gives a staged file its final form: bytes as they are, and records in their format. */
 #include "processors/files/rolling.h"
 
+#include "base/arena.h"
 #include "record/convert.h"
+#include "record/json/json.h"
 #include "record/packed.h"
 
 typedef struct copier {
@@ -72,6 +74,29 @@ static bool write_converted(void *owner, hr_bytes bytes, hr_error *error)
     return self->unsent.size < HR_ROLLING_FRAME_BYTES || send_frame(self, error);
 }
 
+/* Lines of JSON need no common schema, so each keeps its own keys and types. */
+static bool convert_to_lines(hr_conversion *conversion, hr_error *error)
+{
+    void *reader = hr_packed_format.open_reader(&conversion->input, NULL, error);
+    hr_read_result result = reader ? HR_READ_RECORDS : HR_READ_FAILED;
+    while (result == HR_READ_RECORDS) {
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        const hr_field *schema;
+        hr_array rows;
+        result = hr_packed_read_unmerged(reader, arena, &schema, &rows, error);
+        if (result != HR_READ_RECORDS)
+            break;
+        g_autoptr(hr_encoder) encoder = hr_encoder_open(&(hr_encoding){hr_jsonl_format.name},
+                                                        schema, conversion->output, error);
+        if (!encoder || !hr_encoder_write(encoder, &rows, error) ||
+            !hr_encoder_finish(encoder, error))
+            result = HR_READ_FAILED;
+        conversion->records += rows.length;
+    }
+    g_clear_pointer(&reader, hr_packed_format.close_reader);
+    return result == HR_READ_END;
+}
+
 static bool copy_records(copier *self, uint64_t size, hr_error *error)
 {
     hr_rolling_record *file = &self->copy->record;
@@ -91,7 +116,7 @@ static bool copy_records(copier *self, uint64_t size, hr_error *error)
         .start_again = begin,
         .owner = self,
     };
-    if (!hr_convert_records(&conversion, error))
+    if (!(format == &hr_jsonl_format ? convert_to_lines : hr_convert_records)(&conversion, error))
         return false;
     file->count = conversion.records;
     return send_frame(self, error);

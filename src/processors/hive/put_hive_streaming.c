@@ -41,7 +41,6 @@ static bool read_table(hr_hive_sink *self, hr_error *error)
     if (columns && !(self->columns = hr_schema_parse(hr_bytes_of(columns), self->io.arena, &cause)))
         return hr_fail(error, "create.columns: %s", cause.message);
     self->partition = hr_setting_items(settings, "partition", &self->partition_count);
-    self->refuses_extras = g_str_equal(hr_setting_text(settings, "extra_columns"), "refuse");
     return true;
 }
 
@@ -69,6 +68,19 @@ static bool open_catalogs(hr_hive_sink *self, const char *data_folder, hr_error 
            (self->writer = hr_catalog_open(&options, error));
 }
 
+/* Values are dropped unasked only if someone has chosen the table's columns. */
+static bool choose_extras(hr_hive_sink *self, hr_error *error)
+{
+    if (hr_setting_is_given(self->settings, "extra_columns"))
+        self->extras = (hr_hive_extras)hr_setting_number(self->settings, "extra_columns");
+    else if (self->creates && !self->columns)
+        self->extras = self->describer->grow ? HR_HIVE_ADD : HR_HIVE_REFUSE;
+    else
+        self->extras = HR_HIVE_DROP;
+    return self->extras != HR_HIVE_ADD || self->describer->grow ||
+           hr_fail(error, "extra_columns: add is for the embedded warehouse; use drop or refuse");
+}
+
 /* Contacts nothing. */
 static hr_hive_sink *configure(const hr_settings *settings, const char *data_folder,
                                hr_error *error)
@@ -77,7 +89,7 @@ static hr_hive_sink *configure(const hr_settings *settings, const char *data_fol
     self->settings = settings;
     self->left_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (hr_record_io_init(&self->io, settings, false, error) && read_table(self, error) &&
-        open_catalogs(self, data_folder, error))
+        open_catalogs(self, data_folder, error) && choose_extras(self, error))
         return self;
     stop(self);
     return NULL;
@@ -128,8 +140,10 @@ static const hr_property properties[] = {
     {"partition", HR_PROPERTY_EXPRESSION_MAP,
      "Partition columns whose values come from the FlowFile. The others come from each record."},
     {"extra_columns", HR_PROPERTY_CHOICE,
-     "A value in a column that the table lacks is left out, with one warning, or its row is bad.",
-     "drop", .choices = (const char *const[]){"drop", "refuse", NULL}},
+     "A value that the table has no column for gets one, or is left out with one warning, or makes "
+     "its row bad. If the table may be created from the records, the default is `add` in the "
+     "embedded warehouse and `refuse` in Hive; otherwise it is `drop`.",
+     .choices = (const char *const[]){"add", "drop", "refuse", NULL}},
     {"create.table", HR_PROPERTY_BOOLEAN,
      "Whether a missing table is created. Unset, it is in the embedded warehouse only. Under "
      "`--local` it always is."},

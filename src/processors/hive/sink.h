@@ -11,6 +11,13 @@ enum {
     HR_HIVE_SUCCESS
 };
 
+/* What becomes of a value that the table has no column for, as `extra_columns` lists them. */
+typedef enum hr_hive_extras {
+    HR_HIVE_ADD,
+    HR_HIVE_DROP,
+    HR_HIVE_REFUSE,
+} hr_hive_extras;
+
 /* A table as the first half last saw it, with timestamps in one unit. */
 typedef struct hr_hive_view {
     hr_arena *arena;
@@ -27,7 +34,8 @@ typedef struct hr_hive_sink {
     const hr_field *columns; /* of `create.columns`, or NULL */
     const hr_setting *partition;
     size_t partition_count;
-    bool embedded, creates, refuses_extras;
+    bool embedded, creates;
+    hr_hive_extras extras;
     hr_redirection maps;
 
     /* The first half's. */
@@ -45,10 +53,16 @@ typedef struct hr_hive_sink {
 /* Whether records of this type need the table's timestamps in nanoseconds. */
 bool hr_hive_wants_nanoseconds(const hr_hive_sink *sink, const hr_field *schema);
 /* Describes a table, after creating it for records of the type `schema` if it must and may. The
- * error's code is EINVAL if those records cannot make one. */
+ * error's code is EINVAL if those records cannot make one, or if it is missing and `schema` is
+ * NULL. */
 const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *catalog,
                                         const char *name, const hr_field *schema, hr_arena *arena,
                                         hr_error *error);
+/* The table with the columns and members that it lacks for the records, as far as it can have
+ * them; NULL if there are none. */
+const hr_hive_table *hr_hive_grown_table(const hr_hive_sink *sink, const hr_hive_shape *shape,
+                                         const hr_field *schema, const hr_array *rows,
+                                         hr_arena *arena);
 
 /* ---- stage.c ---- */
 

@@ -11,6 +11,7 @@
 
 enum {
     MOST_WARNINGS = 100,
+    MOST_TRIES = 16,
     DESCRIBE_EVERY_MS = 10000, /* to learn of ALTER TABLE */
 };
 
@@ -125,6 +126,41 @@ static const hr_hive_view *find_view(hr_hive_sink *sink, const hr_field *schema,
     return view;
 }
 
+/* Again after each change, as another writer's may have come first. */
+static const hr_hive_view *grow_table(const fitting *self, const hr_hive_view *view,
+                                      hr_error *error)
+{
+    hr_hive_sink *sink = self->sink;
+    for (int tries = 0; view && tries < MOST_TRIES; tries++) {
+        const hr_hive_table *grown =
+            hr_hive_grown_table(sink, view->shape, &self->schema, &self->rows, self->part->arena);
+        if (!grown)
+            break;
+        if (!sink->describer->grow(sink->describer, view->shape->table, grown, error))
+            return NULL;
+        hr_context_log(sink->context, HR_LOG_INFO,
+                       "table %s grows for new fields, and has %zu columns", view->shape->name,
+                       grown->column_count);
+        g_clear_pointer(&sink->views[0].arena, hr_arena_unref);
+        view = find_view(sink, &self->schema, error);
+    }
+    return view;
+}
+
+/* Text that is bound for a string column is not to be taken for a date, and respelled. */
+static bool find_string_columns(hr_hive_sink *sink, hr_session *session, hr_record_io *io,
+                                hr_error *error)
+{
+    const hr_batch *input = hr_session_input(session);
+    if (!input || hr_batch_records(input) || io->schema || io->options.schema)
+        return true;
+    const hr_hive_view *view = find_view(sink, NULL, error);
+    const hr_field *columns = view ? &view->shape->record : sink->columns;
+    if (columns)
+        io->options.text_if_present = hr_string_columns(columns, hr_session_scratch(session));
+    return view || error->code == EINVAL;
+}
+
 /* Records that are meant for some other table would otherwise become rows of nulls. */
 static bool is_meant_for(const fitting *self, const hr_hive_shape *shape, hr_error *error)
 {
@@ -147,23 +183,31 @@ static bool is_meant_for(const fitting *self, const hr_hive_shape *shape, hr_err
 typedef struct extras {
     fitting *fitting;
     const hr_hive_shape *shape;
+    const hr_array *fitted;
     GString *unheard_of;
 } extras;
+
+static bool keeps_a_value(const extras *self, size_t row)
+{
+    for (size_t i = 0; i < self->shape->row->child_count; i++)
+        if (!hr_array_is_null(&self->fitted->children[i], row))
+            return true;
+    return false;
+}
 
 /* `present` has a row for each record, which is null if the record has no such value. */
 static void meet_extra(extras *self, const char *path, const hr_array *present)
 {
     hr_hive_sink *sink = self->fitting->sink;
-    if (sink->refuses_extras) {
-        const char *cause = hr_arena_printf(self->fitting->part->arena, "table %s has no column %s",
-                                            self->shape->name, path);
-        for (size_t row = 0; row < present->length; row++)
-            if (!hr_array_is_null(present, row))
-                refuse_row(self->fitting, row, cause);
-    } else if (g_hash_table_size(sink->left_out) < MOST_WARNINGS &&
-               g_hash_table_add(sink->left_out, g_strdup(path))) {
+    bool drops = sink->extras == HR_HIVE_DROP;
+    const char *cause = hr_arena_printf(self->fitting->part->arena, "table %s has no column %s",
+                                        self->shape->name, path);
+    for (size_t row = 0; row < present->length; row++)
+        if (!hr_array_is_null(present, row) && !(drops && keeps_a_value(self, row)))
+            refuse_row(self->fitting, row, cause);
+    if (drops && g_hash_table_size(sink->left_out) < MOST_WARNINGS &&
+        g_hash_table_add(sink->left_out, g_strdup(path)))
         g_string_append_printf(self->unheard_of, "%s%s", self->unheard_of->len ? ", " : "", path);
-    }
 }
 
 /* Inside a list or a map, `array` stays that of the list. */
@@ -195,16 +239,17 @@ static void find_extras(extras *self, const char *path, const hr_field *own, con
     }
 }
 
-static void handle_extras(fitting *self, const hr_hive_shape *shape)
+static void handle_extras(fitting *self, const hr_hive_shape *shape, const hr_array *fitted)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    find_extras(&(extras){self, shape, names}, "", &self->schema, &shape->record, &self->rows,
-                false);
+    find_extras(&(extras){self, shape, fitted, names}, "", &self->schema, &shape->record,
+                &self->rows, false);
     if (names->len)
         hr_context_log(self->sink->context, HR_LOG_WARNING,
-                       "table %s has no column %s, so those values are left out; alter the table, "
-                       "or set extra_columns to refuse",
-                       shape->name, names->str);
+                       "table %s has no column %s, so those values are left out; %s", shape->name,
+                       names->str,
+                       self->sink->embedded ? "set extra_columns to add or refuse"
+                                            : "alter the table, or set extra_columns to refuse");
 }
 
 /* ---- A part ---- */
@@ -231,13 +276,15 @@ static bool stage_part(fitting *self, hr_walk *walk, hr_error *error)
     if (!view || !is_meant_for(self, view->shape, error))
         return reject_part(walk, part, error->message, hr_session_arena(self->session));
 
+    if (sink->extras == HR_HIVE_ADD && !(view = grow_table(self, view, error)))
+        return false;
     const hr_hive_shape *shape = view->shape;
-    handle_extras(self, shape);
     hr_cast cast = hr_array_cast(&self->schema, &self->rows, &shape->record, part->arena);
     const char *const *causes = hr_hive_check_rows(shape, &cast.array, cast.causes, part->arena);
     for (size_t row = 0; causes && row < self->rows.length; row++)
         if (causes[row])
             refuse_row(self, row, causes[row]);
+    handle_extras(self, shape, &cast.array);
     hr_records fitted = {&shape->record, cast.array, part->records.starts, part->records.encoding};
     fitted = hr_walk_reject_rows(walk, fitted, self->causes);
     hr_open_lot *lot =
@@ -249,7 +296,10 @@ hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)
 {
     hr_hive_sink *sink = state;
     forget_old_views(sink);
-    g_autoptr(hr_walk) walk = hr_walk_begin(session, &sink->io);
+    hr_record_io io = sink->io;
+    if (!find_string_columns(sink, session, &io, error))
+        return HR_UNAVAILABLE;
+    g_autoptr(hr_walk) walk = hr_walk_begin(session, &io);
     for (hr_part part; hr_walk_next(walk, &part);) {
         fitting self = {sink, session, &part, *part.records.schema, part.records.rows};
         if (self.rows.length && !stage_part(&self, walk, error))

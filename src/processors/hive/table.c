@@ -1,10 +1,16 @@
 /* Finds the table, or designs one for the records. */
 #include "clients/hive/names.h"
 #include "processors/hive/sink.h"
+#include "processors/records/conform.h"
 #include "record/cast.h"
 #include "record/schema.h"
 
 #include <errno.h>
+
+enum {
+    /* A table grows no wider, counting members too: beyond this, keys are surely data. */
+    MOST_FIELDS = 2000
+};
 
 static bool has_nanoseconds(const hr_field *field)
 {
@@ -17,7 +23,7 @@ static bool has_nanoseconds(const hr_field *field)
 /* The embedded warehouse reads its files back, and so fixes the unit in the column's type. */
 bool hr_hive_wants_nanoseconds(const hr_hive_sink *sink, const hr_field *schema)
 {
-    return !sink->embedded && has_nanoseconds(schema);
+    return schema && !sink->embedded && has_nanoseconds(schema);
 }
 
 /* ---- Designing ---- */
@@ -171,11 +177,84 @@ const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *ca
         catalog->describe(catalog, new.table.database, new.table.name, arena, error);
     if (!table && error->code == ENOENT) {
         hr_error cause = *error;
-        if (!sink->creates)
+        if (!schema)
+            error->code = EINVAL;
+        else if (!sink->creates)
             hr_fail(error, "%s; create it, or set create.table", cause.message);
         else if (create(&new, catalog, error))
             table = catalog->describe(catalog, new.table.database, new.table.name, arena, error);
     }
     return table ? hr_hive_shape_new(table, hr_hive_wants_nanoseconds(sink, schema), arena, error)
                  : NULL;
+}
+
+/* ---- Growing ---- */
+
+static size_t count_fields(const hr_field *field)
+{
+    size_t count = field->child_count;
+    for (size_t i = 0; i < field->child_count; i++)
+        count += count_fields(&field->children[i]);
+    return count;
+}
+
+static bool has_column(const hr_hive_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (g_ascii_strcasecmp(table->columns[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool has_twin_members(const hr_field *field)
+{
+    for (size_t i = 0; i < field->child_count; i++) {
+        for (size_t before = 0; before < i; before++)
+            if (g_ascii_strcasecmp(field->children[before].name, field->children[i].name) == 0)
+                return true;
+        if (has_twin_members(&field->children[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool can_hold(const design *self, const hr_hive_column *column)
+{
+    const hr_hive_table lone = {self->table.database, self->table.name, column, .column_count = 1};
+    return *column->name && hr_hive_shape_new(&lone, false, self->arena, &(hr_error){0});
+}
+
+const hr_hive_table *hr_hive_grown_table(const hr_hive_sink *sink, const hr_hive_shape *shape,
+                                         const hr_field *schema, const hr_array *rows,
+                                         hr_arena *arena)
+{
+    const hr_field *known = &shape->record;
+    hr_field all = hr_with_extras(schema, known, arena);
+    size_t before = count_fields(known), fields = before;
+    if (count_fields(&all) == before)
+        return NULL;
+    design new = {sink, schema, arena, *shape->table};
+    hr_hive_column *columns = HR_ARENA_ARRAY(arena, hr_hive_column, all.child_count);
+    new.table.columns =
+        memcpy(columns, new.table.columns, new.table.column_count * sizeof *columns);
+    for (size_t i = 0; i < all.child_count; i++) {
+        const hr_field *field = &all.children[i];
+        bool is_new = i >= known->child_count;
+        size_t more =
+            count_fields(field) + is_new - (is_new ? 0 : count_fields(&known->children[i]));
+        if (!more || fields + more > MOST_FIELDS || has_twin_members(field))
+            continue;
+        /* Nulls do not tell a type, and need no column. */
+        const hr_array *values =
+            &rows->children[hr_field_child(schema, field->name) - schema->children];
+        hr_hive_column column = column_for(&new, field);
+        if (values->null_count == values->length || !can_hold(&new, &column) ||
+            (is_new && (has_column(&new.table, column.name) || hr_field_child(known, column.name))))
+            continue;
+        columns[is_new ? new.table.column_count++ : i] = column;
+        fields += more;
+    }
+    return fields > before
+               ? memcpy(HR_ARENA_ARRAY(arena, hr_hive_table, 1), &new.table, sizeof new.table)
+               : NULL;
 }

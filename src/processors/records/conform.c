@@ -24,6 +24,7 @@ void *hr_conformer_start(hr_conformer options, const hr_settings *settings, hr_e
             hr_record_io_clear(&options.io);
             return NULL;
         }
+        options.io.options.text_if_present = hr_string_columns(options.schema, options.io.arena);
     }
     return g_memdup2(&options, sizeof options);
 }
@@ -57,8 +58,7 @@ static const hr_field *counterpart(const hr_field *own, const hr_field *child,
     return other && hr_field_child(own, other->name) == child ? other : NULL;
 }
 
-/* `wanted`, and after its fields those that only `own` has. */
-static hr_field with_extras(const hr_field *own, const hr_field *wanted, hr_arena *arena)
+hr_field hr_with_extras(const hr_field *own, const hr_field *wanted, hr_arena *arena)
 {
     hr_field result = *wanted;
     if (!is_alike(own, wanted))
@@ -70,7 +70,7 @@ static hr_field with_extras(const hr_field *own, const hr_field *wanted, hr_aren
         const hr_field *other =
             own->type == HR_FIELD_STRUCT ? counterpart(own, child, wanted) : wanted->children;
         if (other)
-            children[other - wanted->children] = with_extras(child, other, arena);
+            children[other - wanted->children] = hr_with_extras(child, other, arena);
         else
             children[result.child_count++] = *child;
     }
@@ -106,7 +106,7 @@ static void cast_to(const hr_conformer *self, hr_scope *scope, const hr_field *s
     hr_arena *arena = scope->part->arena;
     const hr_place *root = hr_place_root(scope);
     hr_field wanted =
-        self->extra == HR_EXTRA_KEEP ? with_extras(root->field, schema, arena) : *schema;
+        self->extra == HR_EXTRA_KEEP ? hr_with_extras(root->field, schema, arena) : *schema;
     hr_cast cast = hr_array_cast(root->field, root->array, &wanted, arena);
     hr_scope_refuse_all(scope, root, cast.causes);
     if (self->extra == HR_EXTRA_REFUSE)

@@ -24,6 +24,9 @@ typedef struct hr_conformer {
     const hr_field *schema; /* if `expr` is constant */
 } hr_conformer;
 
+/* `wanted`, and after its fields those that only `own` has, at every level. */
+hr_field hr_with_extras(const hr_field *own, const hr_field *wanted, hr_arena *arena);
+
 /* Returns NULL with `error` set. */
 void *hr_conformer_start(hr_conformer options, const hr_settings *settings, hr_error *error);
 bool hr_conformer_check(hr_conformer options, const hr_settings *settings, hr_error *error);

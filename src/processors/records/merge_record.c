@@ -161,6 +161,9 @@ static hr_result deliver(G_GNUC_UNUSED void *owner, hr_session *session, const h
     hr_arena *arena = hr_session_arena(session);
     hr_reader label = {lot->label};
     merged self = {session, hr_batch_new(session, 1), hr_unpack_encoding(&label, arena)};
+    hr_batch_set_attribute(self.flowfile, "filename",
+                           hr_column_constant(hr_bytes_of(
+                               hr_arena_printf(arena, "%s.%s", lot->id, self.encoding.format))));
     while (label.rest.size) {
         const char *name = hr_arena_copy(arena, hr_get_bytes(&label)).data;
         hr_batch_set_attribute(self.flowfile, name,
@@ -220,7 +223,8 @@ static void stop(void *state)
 
 static const hr_property properties[] = {
     {"by", HR_PROPERTY_TEXT_LIST,
-     "Attributes in which FlowFiles must agree to be merged. The result has these, and no others."},
+     "Attributes in which FlowFiles must agree to be merged. The result has these, and a "
+     "`filename` of its own."},
     {"any_schema", HR_PROPERTY_BOOLEAN,
      "Also merges records whose schemas differ, into one with all columns and wider types.",
      "false"},

@@ -93,8 +93,12 @@ static void blame(job *work, const question *asked, size_t flowfile, const char 
     if (!work->causes)
         work->causes = memset(HR_ARENA_ARRAY(arena, const char *, work->count), 0,
                               work->count * sizeof *work->causes);
+    const char *advice = g_str_has_prefix(cause, "no such column")
+                             ? " (if only some records have it, name it in read.schema)"
+                             : "";
     if (!work->causes[flowfile])
-        work->causes[flowfile] = hr_arena_printf(arena, "query %s: %s", asked->query->name, cause);
+        work->causes[flowfile] =
+            hr_arena_printf(arena, "query %s: %s%s", asked->query->name, cause, advice);
 }
 
 static void evaluate_holes(job *work, question *asked)

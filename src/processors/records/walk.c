@@ -4,6 +4,7 @@
 #include "base/cancel.h"
 #include "processors/records/media.h"
 #include "record/cast.h"
+#include "record/json/shape.h"
 #include "record/rows.h"
 #include "record/schema.h"
 
@@ -21,6 +22,8 @@ hr_walk *hr_walk_begin(hr_session *session, const hr_record_io *io)
         walk->content = hr_batch_content(input);
         walk->mime_types = hr_batch_attribute(session, input, "mime.type");
         walk->filenames = hr_batch_attribute(session, input, "filename");
+        walk->row_formats = hr_batch_attribute(session, input, "record.format");
+        walk->row_headers = hr_batch_attribute(session, input, "record.header");
     }
     return walk;
 }
@@ -55,8 +58,20 @@ static hr_bytes value_of(const hr_walk *walk, const hr_column *column, size_t fl
     return hr_column_text(column, flowfile, hr_session_scratch(walk->session));
 }
 
+/* NULL unless the FlowFile is a bad row that has come back. */
+static const hr_record_format *format_of_bad_row(const hr_walk *walk, size_t flowfile)
+{
+    hr_bytes name = value_of(walk, &walk->row_formats, flowfile);
+    return name.size
+               ? hr_record_format_named(hr_arena_copy(hr_session_scratch(walk->session), name).data)
+               : NULL;
+}
+
 static const hr_record_format *format_of(const hr_walk *walk, size_t flowfile)
 {
+    const hr_record_format *own = format_of_bad_row(walk, flowfile);
+    if (own)
+        return own;
     return walk->io->from ? walk->io->from
                           : hr_media_detect(value_of(walk, &walk->content, flowfile),
                                             value_of(walk, &walk->mime_types, flowfile),
@@ -115,6 +130,7 @@ static void set_members(hr_walk *walk, size_t count)
     for (size_t i = 0; i < count; i++)
         members[i] = (uint32_t)(walk->next + i);
     walk->members = members;
+    walk->whole_lines = false;
     walk->part = (hr_part){count == walk->count
                                ? walk->input
                                : hr_batch_select(walk->session, walk->input, members, count),
@@ -202,19 +218,46 @@ static hr_bytes only_line(hr_bytes content)
                                                                                      : content;
 }
 
+/* Empty if it has no record. */
+static hr_bytes line_of(const hr_walk *walk, const hr_record_format *format, size_t flowfile)
+{
+    hr_bytes line = only_line(value_of(walk, &walk->content, flowfile));
+    while (line.size && g_ascii_isspace(line.data[line.size - 1]) &&
+           g_str_has_prefix(format->name, "json"))
+        line.size--;
+    return line;
+}
+
+/* Whether one schema for `line` and those before it would change how some value is read. */
+static bool would_blend(hr_json_inference *before, hr_bytes line)
+{
+    g_autofree char *room = g_malloc(line.size + HR_JSON_BLOCK);
+    hr_json_scanner scanner = {0};
+    hr_json_begin(&scanner, line, room);
+    if (hr_json_peek(&scanner) == '{')
+        hr_json_observe(before, &scanner);
+    hr_buffer_clear(&scanner.unescaped);
+    return before->blended;
+}
+
 /* Returns how many FlowFiles it has joined. */
 static size_t join_lines(const hr_walk *walk, const hr_record_format *format, hr_buffer *text)
 {
     bool is_json = g_str_equal(format->name, "json");
+    hr_json_inference seen;
+    hr_json_inference_init(&seen);
     size_t flowfile = walk->next;
     for (; flowfile < walk->count && text->size < HR_BATCH_BYTES; flowfile++) {
-        hr_bytes line = only_line(value_of(walk, &walk->content, flowfile));
-        if (!line.data || !has_given_schema(walk, flowfile) ||
+        hr_bytes line = line_of(walk, format, flowfile);
+        if (!line.data || !has_given_schema(walk, flowfile) || format_of_bad_row(walk, flowfile) ||
             format_of(walk, flowfile) != format || (is_json && line.size && *line.data != '{'))
+            break;
+        if (walk->next < walk->blended_until && would_blend(&seen, line) && text->size)
             break;
         hr_put_raw(text, line.data, line.size);
         hr_put_raw(text, "\n", line.size > 0);
     }
+    hr_json_inference_clear(&seen);
     return flowfile - walk->next;
 }
 
@@ -235,8 +278,7 @@ static const uint32_t *match_lines(const hr_walk *walk, hr_reading *reading, siz
     size_t line = 0, bad = 0;
     starts[0] = 0;
     for (size_t i = 0; i < count; i++) {
-        hr_bytes content = value_of(walk, &walk->content, walk->next + i);
-        bool has_line = content.size > 1 || (content.size && *content.data != '\n');
+        bool has_line = line_of(walk, reading->format, walk->next + i).size;
         line += has_line;
         if (has_line && bad < reading->bad_rows->len && bad_rows[bad].number == line)
             blame(walk, &bad_rows[bad++], walk->next + i);
@@ -265,10 +307,16 @@ static bool read_lines(hr_walk *walk)
     g_auto(hr_buffer) text = {0};
     size_t count = join_lines(walk, format, &text);
     walk->single_until = walk->next + count;
-    if (count < 2)
+    if (count == 0)
         return false;
     g_autoptr(hr_reading) reading = hr_reading_new(
         walk->io, format, walk->schema, walk->schema_text, hr_buffer_bytes(&text), &(hr_error){0});
+    /* No FlowFile's 10 may become "10" because another has "none" under that key. */
+    if (reading && reading->blended && count > 1 && walk->next >= walk->blended_until) {
+        walk->blended_until = walk->next + count;
+        walk->single_until = 0;
+        return read_lines(walk);
+    }
     const uint32_t *starts =
         reading && !hr_reading_is_large(reading) ? match_lines(walk, reading, count) : NULL;
     if (!starts)
@@ -276,11 +324,21 @@ static bool read_lines(hr_walk *walk)
     g_array_append_vals(walk->failed_rows, reading->bad_rows->data, reading->bad_rows->len);
     set_members(walk, count);
     set_rows(walk, reading, rows_of(walk, reading), starts);
+    walk->whole_lines = true;
     walk->next += count;
     return true;
 }
 
 /* ---- FlowFiles that are read one by one ---- */
+
+/* As opposed to a line that may have been cut from one. */
+static bool is_whole_file(const hr_walk *walk, size_t flowfile, hr_bytes content)
+{
+    hr_column sizes = hr_batch_attribute(walk->session, walk->input, "file.size");
+    return hr_bytes_equal(
+        value_of(walk, &sizes, flowfile),
+        hr_integer_text(hr_session_scratch(walk->session), (int64_t)content.size));
+}
 
 static hr_reading *read_flowfile(const hr_walk *walk, size_t flowfile, hr_error *error)
 {
@@ -289,15 +347,20 @@ static hr_reading *read_flowfile(const hr_walk *walk, size_t flowfile, hr_error 
     const hr_record_format *format = format_of(walk, flowfile);
     hr_bytes content = value_of(walk, &walk->content, flowfile);
     if (!format) {
-        hr_fail(error, "nothing tells the content's format; set read.format");
+        hr_fail(error,
+                "it does not look like JSON, CSV or other records; if it is, set read.format");
         return NULL;
     }
+    if (format_of_bad_row(walk, flowfile))
+        return hr_reading_of_bad_row(walk->io, format, walk->schema, walk->schema_text,
+                                     value_of(walk, &walk->row_headers, flowfile), content,
+                                     hr_session_arena(walk->session), error);
     g_autoptr(hr_reading) reading =
         hr_reading_new(walk->io, format, walk->schema, walk->schema_text, content, error);
     bool lone_header = reading && !reading->rows && !reading->bad_rows->len &&
                        reading->schema->child_count && only_line(content).size &&
                        !walk->io->options.header && !format->compressions &&
-                       !lines_stand_alone(walk, format);
+                       !lines_stand_alone(walk, format) && !is_whole_file(walk, flowfile, content);
     if (lone_header)
         hr_fail(error, "its only line may be a header or a row; set read.header");
     return lone_header ? NULL : g_steal_pointer(&reading);

@@ -75,6 +75,8 @@ bool hr_record_io_init(hr_record_io *io, const hr_settings *settings, bool write
 /* Just the writer's properties, for a processor that has no reader. */
 bool hr_encoding_init(hr_encoding *encoding, const hr_settings *settings, hr_error *error);
 void hr_record_io_clear(hr_record_io *io);
+/* For `text_if_present`: text that is bound for a string in `schema` keeps its spelling. */
+const char *const *hr_string_columns(const hr_field *schema, hr_arena *arena);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hr_record_io, hr_record_io_clear)
 

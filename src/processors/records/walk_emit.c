@@ -76,7 +76,11 @@ static void fail_rows(hr_walk *walk, const uint32_t *rows, size_t count, const c
             (walk->numbers ? walk->numbers[rows[i]] : rows[i] - part->records.starts[owner]);
         hr_failed_row failed = {
             walk->members[owner], number, lines[i],
-            hr_arena_printf(arena, "record %" PRIu64 ": %s", number, causes[rows[i]])};
+            hr_arena_printf(arena, "record %" PRIu64 ": %s", number, causes[rows[i]]), "jsonl"};
+        if (walk->whole_lines)
+            failed = (hr_failed_row){failed.flowfile, 1,
+                                     hr_column_text(&walk->content, failed.flowfile, arena),
+                                     hr_arena_printf(arena, "%s", causes[rows[i]])};
         g_array_append_val(walk->failed_rows, failed);
     }
 }
@@ -101,6 +105,9 @@ static void send_failed_rows(hr_walk *walk, const hr_failed_row *rows, size_t co
     uint32_t *parents = HR_ARENA_ARRAY(scratch, uint32_t, count);
     const char **causes = HR_ARENA_ARRAY(scratch, const char *, count);
     hr_bytes *texts = HR_ARENA_ARRAY(arena, hr_bytes, count);
+    hr_bytes *formats = HR_ARENA_ARRAY(arena, hr_bytes, count);
+    hr_bytes *headers = HR_ARENA_ARRAY(arena, hr_bytes, count);
+    hr_bytes *types = HR_ARENA_ARRAY(arena, hr_bytes, count);
     int64_t *numbers = HR_ARENA_ARRAY(arena, int64_t, count);
     size_t kept = 0;
     for (const hr_failed_row *row = rows; row < rows + count; row++) {
@@ -109,13 +116,19 @@ static void send_failed_rows(hr_walk *walk, const hr_failed_row *rows, size_t co
         parents[kept] = row->flowfile;
         causes[kept] = row->cause;
         texts[kept] = row->text;
+        formats[kept] = hr_bytes_of(row->format);
+        headers[kept] = hr_bytes_of(row->header);
+        types[kept] =
+            row->format ? (hr_bytes){0} : hr_column_text(&walk->mime_types, row->flowfile, arena);
         numbers[kept++] = (int64_t)row->number;
     }
     hr_batch *failed = hr_batch_children(walk->session, walk->input, parents, kept);
     hr_batch_set_content(failed, hr_column_texts(texts));
     hr_batch_set_attribute(failed, "record.row", hr_column_integers(numbers));
     hr_batch_set_attribute(failed, "record.count", (hr_column){0});
-    hr_batch_set_attribute(failed, "mime.type", (hr_column){0});
+    hr_batch_set_attribute(failed, "record.format", hr_column_texts(formats));
+    hr_batch_set_attribute(failed, "record.header", hr_column_texts(headers));
+    hr_batch_set_attribute(failed, "mime.type", hr_column_texts(types));
     hr_session_reject_rows(walk->session, failed, causes);
 }
 
@@ -133,6 +146,8 @@ void hr_walk_send_failures(hr_walk *walk)
 static void describe(hr_batch *batch, const char *format, hr_column counts)
 {
     hr_batch_set_attribute(batch, "record.count", counts);
+    hr_batch_set_attribute(batch, "record.format", (hr_column){0});
+    hr_batch_set_attribute(batch, "record.header", (hr_column){0});
     hr_batch_set_attribute(batch, "mime.type",
                            hr_column_constant(hr_bytes_of(hr_media_type(format))));
 }

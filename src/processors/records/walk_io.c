@@ -111,6 +111,17 @@ bool hr_record_io_init(hr_record_io *io, const hr_settings *settings, bool write
     return false;
 }
 
+const char *const *hr_string_columns(const hr_field *schema, hr_arena *arena)
+{
+    const char **names = HR_ARENA_ARRAY(arena, const char *, schema->child_count + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < schema->child_count; i++)
+        if (schema->children[i].type == HR_FIELD_STRING)
+            names[count++] = hr_arena_printf(arena, "%s", schema->children[i].name);
+    names[count] = NULL;
+    return names;
+}
+
 void hr_record_io_clear(hr_record_io *io)
 {
     g_clear_pointer(&io->arena, hr_arena_unref);

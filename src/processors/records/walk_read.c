@@ -1,8 +1,11 @@
 #include "processors/records/walk_state.h"
 
+#include "base/utf8.h"
 #include "record/packed.h"
 #include "record/rows.h"
 #include "record/schema.h"
+
+#include <inttypes.h>
 
 enum {
     /* Past these, a FlowFile fails whole: that costs no memory, and it is surely misread. */
@@ -20,8 +23,16 @@ static void note_bad_row(void *owner, const hr_bad_row *row)
     hr_reading *self = owner;
     if (has_too_many_bad_rows(self))
         return;
-    hr_failed_row failed = {0, row->line, hr_arena_copy(self->arena, row->text),
-                            hr_arena_copy(self->arena, hr_bytes_of(row->reason)).data};
+    if (!self->header)
+        self->header = hr_arena_copy(self->arena, hr_bytes_of(row->header)).data;
+    hr_failed_row failed = {
+        .number = row->line,
+        .text = hr_arena_copy(self->arena, row->text),
+        .cause = g_str_has_prefix(row->reason, "line ")
+                     ? hr_arena_printf(self->arena, "%s", row->reason)
+                     : hr_arena_printf(self->arena, "line %" PRIu64 ": %s", row->line, row->reason),
+        .format = self->format->name,
+        .header = self->header};
     g_array_append_val(self->bad_rows, failed);
     self->bad_bytes += row->text.size;
 }
@@ -105,6 +116,7 @@ hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *forma
     self->options.schema_text = schema_text;
     self->options.bad_row = note_bad_row;
     self->options.owner = self;
+    self->options.blended = &self->blended;
     if (!open_reader(self, error))
         return NULL;
     hr_read_result result;
@@ -117,6 +129,25 @@ hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *forma
         return NULL;
     self->options.bad_row = ignore_bad_row;
     return !hr_reading_is_large(self) || open_reader(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+hr_reading *hr_reading_of_bad_row(const hr_record_io *io, const hr_record_format *format,
+                                  const hr_field *schema, hr_bytes schema_text, hr_bytes header,
+                                  hr_bytes row, hr_arena *arena, hr_error *error)
+{
+    hr_record_io alone = *io;
+    alone.options.skip_lines = 0;
+    alone.options.records = NULL;
+    alone.options.header = header.data ? "yes" : "no";
+    /* It has been decoded, unless that was its fault. */
+    if (hr_is_utf8(row))
+        alone.options.charset = NULL;
+    if (header.data) {
+        char *text = hr_arena_alloc(arena, header.size + 1 + row.size);
+        memcpy(mempcpy(mempcpy(text, header.data, header.size), "\n", 1), row.data, row.size);
+        row = (hr_bytes){text, header.size + 1 + row.size};
+    }
+    return hr_reading_new(&alone, format, schema, schema_text, row, error);
 }
 
 bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error)

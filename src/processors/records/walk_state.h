@@ -16,6 +16,8 @@ typedef struct hr_failed_row {
     uint64_t number;
     hr_bytes text;
     const char *cause;
+    /* How to read `text` again. There is no format if it is all of the FlowFile, as that came. */
+    const char *format, *header;
 } hr_failed_row;
 
 /* One text or file being read. */
@@ -31,7 +33,9 @@ typedef struct hr_reading {
     GArray *bad_rows;     /* of hr_failed_row, by line, with no FlowFile yet */
     uint64_t rows, bytes; /* of the good ones */
     uint64_t bad_bytes;
-    bool started; /* to hand over a large one */
+    const char *header; /* of the bad rows */
+    bool blended;       /* see hr_read_options */
+    bool started;       /* to hand over a large one */
 } hr_reading;
 
 /* Reads all of `content`. If its records are larger than HR_PART_BYTES, it only checks them, and
@@ -39,6 +43,10 @@ typedef struct hr_reading {
 hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *format,
                            const hr_field *schema, hr_bytes schema_text, hr_bytes content,
                            hr_error *error);
+/* The same for a row that has failed before. `header` may be missing. */
+hr_reading *hr_reading_of_bad_row(const hr_record_io *io, const hr_record_format *format,
+                                  const hr_field *schema, hr_bytes schema_text, hr_bytes header,
+                                  hr_bytes row, hr_arena *arena, hr_error *error);
 hr_reading *hr_reading_of_packed(const hr_records *records, hr_error *error);
 bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error);
 void hr_reading_free(hr_reading *reading);
@@ -56,17 +64,20 @@ struct hr_walk {
     const hr_batch *input;
     size_t count;
     hr_column content, mime_types, filenames;
+    hr_column row_formats, row_headers; /* of bad rows that have come back */
     hr_evaluation schemas;
     hr_bytes schema_text; /* the latest to be parsed, and what came of it */
     const hr_field *schema;
 
-    size_t next;         /* FlowFile */
-    size_t single_until; /* those before it could not be read together */
-    hr_reading *ahead;   /* of the next */
+    size_t next;          /* FlowFile */
+    size_t single_until;  /* those before it could not be read together */
+    size_t blended_until; /* those before it are JSON that one schema would blend */
+    hr_reading *ahead;    /* of the next */
 
     hr_part part;
     const uint32_t *members; /* the part's FlowFiles, in the input */
     const uint32_t *numbers; /* each of its rows' in its FlowFile, if a cast has dropped some */
+    bool whole_lines;        /* each of its rows is all of a FlowFile */
     uint64_t rows_read;      /* of a large FlowFile */
     hr_arena *piece_arena;
     hr_buffer frame;

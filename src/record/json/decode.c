@@ -24,7 +24,7 @@ typedef struct column {
 
 struct hr_json_decoder {
     column root;
-    bool inferred, wants_wider;
+    bool inferred, wants_wider, has_blended;
     size_t null_bytes;
     hr_buffer key_slots;
     hr_buffer text; /* for `own` */
@@ -226,8 +226,10 @@ G_ALWAYS_INLINE static inline bool decode_value(hr_json_decoder *decoder, column
 {
     if (hr_json_peek(scanner) == 'n')
         return hr_json_word(scanner, &(hr_bytes){0}) && add_null(decoder, target, scanner);
-    if (target->kind == HR_JSON_TEXT)
+    if (target->kind == HR_JSON_TEXT) {
+        decoder->has_blended |= *scanner->at != '"';
         return decode_text(target->builder, scanner);
+    }
     if (target->kind >= HR_JSON_LIST)
         return decode_nested(decoder, target, scanner);
     return (target->builder->field->type == HR_FIELD_INT64 &&
@@ -412,6 +414,11 @@ const char *hr_json_decode_text(hr_json_decoder *decoder, hr_bytes text)
 size_t hr_json_null_bytes(const hr_json_decoder *decoder)
 {
     return decoder->null_bytes;
+}
+
+bool hr_json_has_blended(const hr_json_decoder *decoder)
+{
+    return decoder->inferred && decoder->has_blended;
 }
 
 bool hr_json_wants_wider(const hr_json_decoder *decoder)

@@ -20,5 +20,7 @@ const char *hr_json_decode_text(hr_json_decoder *decoder, hr_bytes text);
 size_t hr_json_null_bytes(const hr_json_decoder *decoder);
 /* Whether the last row failed in a way that inferring again could cure. */
 bool hr_json_wants_wider(const hr_json_decoder *decoder);
+/* Whether inference has made text of any value that is not a string. */
+bool hr_json_has_blended(const hr_json_decoder *decoder);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_json_decoder, hr_json_decoder_free)

@@ -85,6 +85,8 @@ static bool infer_and_start(json_reader *reader, uint64_t limit, hr_error *error
     } while (good && inference.incomplete);
     good = good && start(reader, hr_json_inferred_schema(&inference, reader->schemas),
                          inference.root, error);
+    if (reader->options->blended)
+        *reader->options->blended |= inference.blended;
     hr_json_inference_clear(&inference);
     return good;
 }
@@ -171,6 +173,8 @@ static hr_read_result read_batch(json_reader *reader, hr_arena *arena, hr_array 
     }
     if (reader->rows == 0)
         return HR_READ_END;
+    if (options->blended)
+        *options->blended |= hr_json_has_blended(reader->decoder);
     *records = hr_builder_finish(reader->builder, arena);
     return HR_READ_RECORDS;
 }

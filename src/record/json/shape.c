@@ -89,6 +89,9 @@ static hr_json_shape *find_member(hr_json_inference *inference, hr_json_shape *s
         return member; /* decoding refuses the record, as no column can have that name */
     if (inference->field_count >= HR_MAX_FIELDS || (count >= MAX_STRUCT_KEYS && is_sparse(shape)))
         return NULL;
+    for (size_t i = 0; i < count && count < MAP_KEYS; i++)
+        inference->blended |=
+            g_ascii_strcasecmp(((hr_json_shape *)shape->members->pdata[i])->name, key.data) == 0;
     member = new_shape(inference, key.data);
     g_ptr_array_add(shape->members, member);
     g_hash_table_insert(shape->by_name, member->name, member);
@@ -131,8 +134,9 @@ static bool observe(hr_json_inference *inference, hr_json_shape *shape, hr_json_
     hr_json_kind kind = hr_json_kind_of(first);
     if (kind == HR_JSON_STRUCT && shape->kind == HR_JSON_MAP)
         kind = HR_JSON_MAP;
-    if ((kind >= HR_JSON_LIST && depth > MAX_DEPTH) ||
-        (shape->kind != HR_JSON_UNSEEN && shape->kind != kind))
+    bool differs = shape->kind != HR_JSON_UNSEEN && shape->kind != kind;
+    inference->blended |= differs;
+    if (differs || (kind >= HR_JSON_LIST && depth > MAX_DEPTH))
         kind = HR_JSON_TEXT;
     if (kind != shape->kind)
         become(inference, shape, kind);
@@ -145,8 +149,10 @@ static bool observe(hr_json_inference *inference, hr_json_shape *shape, hr_json_
     if (!hr_json_word(scanner, &text))
         return false;
     shape->guess = hr_guess_widen(shape->guess, hr_guess_of_number(text));
-    if (hr_guess_field(shape->guess).type == HR_FIELD_STRING)
+    if (hr_guess_field(shape->guess).type == HR_FIELD_STRING) {
         become(inference, shape, HR_JSON_TEXT);
+        inference->blended = true;
+    }
     return true;
 }
 

@@ -30,6 +30,7 @@ typedef struct hr_json_inference {
     size_t field_count;
     /* A struct turned out to be a map, and forgot its values. The records must be seen again. */
     bool incomplete;
+    bool blended; /* see hr_read_options */
 } hr_json_inference;
 
 void hr_json_inference_init(hr_json_inference *inference);

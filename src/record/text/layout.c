@@ -3,6 +3,7 @@
 void hr_table_layout_clear(hr_table_layout *layout)
 {
     hr_text_source_close(layout->source);
+    g_free(layout->header);
     if (layout->names)
         g_ptr_array_unref(layout->names);
     if (layout->splitter)
@@ -55,5 +56,6 @@ bool hr_table_layout_name(hr_table_layout *layout, const hr_rows *rows, const hr
                            row->line);
         g_ptr_array_add(layout->names, g_strndup(name.data, name.size));
     }
+    layout->header = layout->headless ? NULL : g_strndup(row->text.data, row->text.size);
     return true;
 }

@@ -368,7 +368,8 @@ static bool report_bad_rows(table *self, hr_error *error)
             continue;
         if (!options->bad_row)
             return fail_at(row, error);
-        hr_report_bad_row(options, (hr_bad_row){row->line, row->text, row->problem});
+        hr_report_bad_row(options,
+                          (hr_bad_row){row->line, row->text, row->problem, self->layout.header});
     }
     return true;
 }

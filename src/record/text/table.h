@@ -8,6 +8,7 @@ typedef struct hr_table_layout {
     hr_text_source *source;
     uint64_t first_line; /* of the data */
     GPtrArray *names;    /* of strings, which may be empty or repeat */
+    char *header;        /* the line that they are from, or NULL */
     bool headless;       /* so a given schema is matched by position */
     char delimiter;      /* 0 if the format has none */
     bool exported;       /* by a program, which has no reason to write a blank row */

@@ -102,11 +102,16 @@ static void put_columns(hr_ledger *self, const char *key, const hr_hive_column *
     g_key_file_set_string_list(self->keys, TABLE, key, items, 2 * count);
 }
 
+void hr_ledger_set_columns(hr_ledger *self, const hr_hive_table *table)
+{
+    put_columns(self, "columns", table->columns, table->column_count);
+}
+
 hr_ledger *hr_ledger_new(const char *folder, const hr_hive_table *table)
 {
     hr_ledger *self = new_ledger(folder);
     g_key_file_set_integer(self->keys, TABLE, "format", FORMAT);
-    put_columns(self, "columns", table->columns, table->column_count);
+    hr_ledger_set_columns(self, table);
     put_columns(self, "partitioned_by", table->partition_columns, table->partition_column_count);
     g_key_file_set_string_list(self->keys, TABLE, "clustered_by", table->bucket_columns,
                                table->bucket_column_count);

@@ -20,6 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hr_ledger, hr_ledger_free)
 
 const hr_hive_table *hr_ledger_table(const hr_ledger *self, const char *database, const char *name,
                                      hr_arena *arena);
+void hr_ledger_set_columns(hr_ledger *self, const hr_hive_table *table);
 
 /* Every write id up to this one is committed, and no other. */
 int64_t hr_ledger_committed(const hr_ledger *self);

@@ -128,6 +128,30 @@ static bool create(hr_catalog *catalog, const hr_hive_table *table, hr_error *er
     return exists;
 }
 
+static bool has_columns_of(const warehouse *self, const hr_hive_table *table)
+{
+    const hr_hive_table *now =
+        hr_ledger_table(self->ledger, table->database, table->name, self->arena);
+    bool same = now->column_count == table->column_count;
+    for (size_t i = 0; same && i < now->column_count; i++)
+        same = g_str_equal(now->columns[i].type, table->columns[i].type);
+    return same;
+}
+
+/* Older files stay as they are, since a scan matches their columns by name. */
+static bool grow(hr_catalog *catalog, const hr_hive_table *table, const hr_hive_table *grown,
+                 hr_error *error)
+{
+    warehouse *self = (warehouse *)catalog;
+    bool done = lock(self, table, error);
+    if (done && has_columns_of(self, table)) {
+        hr_ledger_set_columns(self->ledger, grown);
+        done = hr_ledger_save(self->ledger, error);
+    }
+    unlock(self);
+    return done;
+}
+
 /* ---- Transactions ---- */
 
 static bool begin(hr_catalog *catalog, const hr_hive_table *table, const hr_hive_load *load,
@@ -170,7 +194,10 @@ static bool commit(hr_catalog *catalog, hr_error *error)
 static bool maintain(hr_catalog *catalog, hr_error *error)
 {
     warehouse *self = (warehouse *)catalog;
-    const hr_hive_shape *shape = hr_hive_shape_new(self->table, false, self->arena, error);
+    /* The table may have grown since it was described, and a merge must keep every column. */
+    const hr_hive_shape *shape = hr_hive_shape_new(
+        hr_ledger_table(self->ledger, self->table->database, self->table->name, self->arena), false,
+        self->arena, error);
     for (unsigned i = 0; shape && i < self->touched->len; i++)
         if (!hr_partition_merge(shape, partition_folder(self, self->touched->pdata[i]), error))
             return error->code == ECANCELED;
@@ -219,7 +246,7 @@ hr_catalog *hr_warehouse_open(const hr_catalog_options *options)
 {
     warehouse *self = g_new(warehouse, 1);
     *self = (warehouse){
-        {describe, create, begin, enlist, commit, maintain, end, settle, close_warehouse},
+        {describe, create, begin, enlist, commit, maintain, end, settle, close_warehouse, grow},
         g_strdup(options->address),
         options->timeout_ms,
         .touched = g_ptr_array_new(),
