@@ -13,6 +13,8 @@ typedef struct hr_expr_input {
     int64_t now_ms;    /* what now() gives */
     /* The names that any row has, from index 0, and then NULL. Without it, there are none. */
     const char *(*attribute_name)(const void *owner, size_t index);
+    /* For getStateValue; missing if nothing is kept under the name. Without it, that fails. */
+    hr_bytes (*state)(const void *owner, hr_bytes name);
 } hr_expr_input;
 
 /* Returns NULL with `error` giving the column and the cause. */

@@ -85,7 +85,7 @@ static void texts_are_escaped_and_padded(void **state)
         {"${getUri('http', null, ${list}, -1, '/', null, null)}", "error: getUri: the host"},
         {"${getUri('http', null, 'h', -1, ${zero}, null, null)}", "error: getUri: the path"},
         {"${thread():startsWith('expr_functions')}", "true"},
-        {"${getStateValue('n')}", "invalid: column 3 of the expression: getStateValue"},
+        {"${getStateValue('n')}", "error: getStateValue: only an UpdateAttribute"},
     };
     assert_evaluations(cases, G_N_ELEMENTS(cases), ONE_ROW(attributes, arena), false);
 }

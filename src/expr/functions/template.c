@@ -80,6 +80,7 @@ static hr_vector evaluate_text(const hr_evaluator *self, const hr_node *node)
     input.owner = &(column_cache){self->input, work->arena, columns};
     input.attribute = cached_attribute;
     input.attribute_name = attribute_name;
+    input.state = NULL;
 
     hr_value *results = HR_ARENA_ARRAY(work->arena, hr_value, self->rows);
     hr_value compiled = HR_NULL_VALUE;
@@ -102,15 +103,31 @@ static hr_vector evaluate_text(const hr_evaluator *self, const hr_node *node)
     return hr_evaluator_results(self, node, results);
 }
 
-static hr_value refuse_state(const hr_call *call)
+static hr_value state_value(const hr_evaluator *self, hr_value name)
 {
-    (void)call;
-    return hr_error_value("getStateValue: no processor keeps state for expressions; use nextInt() "
-                          "for a counter");
+    const hr_expr_input *input = self->input;
+    if (!input->state)
+        return hr_error_value("getStateValue: only an UpdateAttribute with `stateful` keeps state");
+    if (name.kind != HR_VALUE_TEXT)
+        return name;
+    hr_bytes value = input->state(input->owner, hr_value_bytes(name));
+    if (value.data)
+        return hr_text_value(value);
+    return hr_workspace_fail(self->work, "getStateValue: this processor does not set '%.*s'",
+                             (int)MIN(name.size, 100), name.text);
+}
+
+static hr_vector evaluate_state(const hr_evaluator *self, const hr_node *node)
+{
+    hr_vector names = hr_evaluate_argument(self, node->arguments[0]);
+    hr_value *results = HR_ARENA_ARRAY(self->work->arena, hr_value, self->rows);
+    for (size_t row = 0; row < self->rows; row++)
+        results[row] = state_value(self, hr_vector_row(&names, row));
+    return hr_evaluator_results(self, node, results);
 }
 
 const hr_function hr_template_functions[] = {
     {"evaluateELString", "t()t", .evaluate = evaluate_text, .reads_attributes = true},
-    {"getStateValue", "(t)t", refuse_state, HR_NULL_IS_PASSED},
+    {"getStateValue", "(t)t", .evaluate = evaluate_state, .varies = true, .reads_attributes = true},
     {0},
 };

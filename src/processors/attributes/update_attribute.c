@@ -1,4 +1,5 @@
 /* UpdateAttribute: sets and removes attributes. */
+#include "expr/expr.h"
 #include "processors/builtin.h"
 
 #include <glib.h>
@@ -12,6 +13,11 @@ typedef struct assignment {
     const hr_expr *expr; /* NULL removes the attribute */
     bool only_if_missing;
 } assignment;
+
+typedef struct updater {
+    GArray *assignments;
+    const char *initial_value; /* NULL unless it is stateful */
+} updater;
 
 static GArray *read_assignments(const hr_settings *settings)
 {
@@ -34,6 +40,8 @@ static GArray *read_assignments(const hr_settings *settings)
 
 static bool check(const hr_settings *settings, hr_error *error)
 {
+    if (hr_setting_number(settings, "stateful") && hr_setting_number(settings, "tasks") != 1)
+        return hr_fail(error, "stateful takes FlowFiles one after another; add \"tasks: 1\"");
     g_autoptr(GArray) assignments = read_assignments(settings);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < assignments->len; i++) {
@@ -51,12 +59,17 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
 {
     (void)context;
     (void)error;
-    return read_assignments(settings);
+    updater *self = g_new(updater, 1);
+    bool stateful = hr_setting_number(settings, "stateful");
+    *self = (updater){read_assignments(settings),
+                      stateful ? hr_setting_text(settings, "initial_value") : NULL};
+    return self;
 }
 
 static void stop(void *self)
 {
-    g_array_unref(self);
+    g_array_unref(((updater *)self)->assignments);
+    g_free(self);
 }
 
 static bool is_missing(const hr_column *column, size_t row)
@@ -114,18 +127,110 @@ static const char *const *evaluate_all(const GArray *assignments, hr_session *se
     return NULL;
 }
 
-static hr_result trigger(void *self, hr_session *session, hr_error *error)
+/* ---- With state, so a FlowFile at a time ---- */
+
+typedef struct turn {
+    hr_session *session;
+    const GArray *assignments;
+    hr_bytes *state;       /* for each assignment */
+    const hr_batch *alone; /* the FlowFile whose turn it is */
+} turn;
+
+static hr_column attribute_in_turn(const void *owner, const char *name,
+                                   G_GNUC_UNUSED hr_arena *arena)
+{
+    const turn *self = owner;
+    return hr_batch_attribute(self->session, self->alone, name);
+}
+
+static const char *name_in_turn(const void *owner, size_t index)
+{
+    return hr_batch_attribute_name(((const turn *)owner)->alone, index);
+}
+
+static hr_bytes state_in_turn(const void *owner, hr_bytes name)
+{
+    const turn *self = owner;
+    for (size_t i = 0; i < self->assignments->len; i++)
+        if (hr_bytes_equal(name, hr_bytes_of(g_array_index(self->assignments, assignment, i).name)))
+            return self->state[i];
+    return (hr_bytes){0};
+}
+
+/* Puts each assignment's value in its `texts`. Returns the cause of a failure, or NULL. */
+static const char *take_turn(const turn *self, const hr_expr_input *input, hr_bytes **texts,
+                             size_t row)
+{
+    for (size_t i = 0; i < self->assignments->len; i++) {
+        const assignment *step = &g_array_index(self->assignments, assignment, i);
+        hr_evaluation result = {0};
+        if (step->only_if_missing)
+            result.values = hr_batch_attribute(self->session, self->alone, step->name);
+        if (step->expr && is_missing(&result.values, 0))
+            result = hr_expr_evaluate(step->expr, input);
+        if (result.errors)
+            return result.errors[0];
+        texts[i][row] = hr_column_text(&result.values, 0, input->arena);
+    }
+    for (size_t i = 0; i < self->assignments->len; i++)
+        self->state[i] = texts[i][row];
+    return NULL;
+}
+
+/* Fills in `values` for the FlowFiles that it returns, and rejects the others. */
+static const hr_batch *evaluate_in_turn(const updater *self, hr_session *session, hr_column *values)
+{
+    const hr_batch *batch = hr_session_input(session);
+    hr_arena *arena = hr_session_arena(session), *scratch = hr_session_scratch(session);
+    size_t count = hr_batch_count(batch), width = self->assignments->len, kept = 0;
+    turn now = {session, self->assignments, HR_ARENA_ARRAY(scratch, hr_bytes, width)};
+    hr_bytes **texts = HR_ARENA_ARRAY(scratch, hr_bytes *, width);
+    for (size_t i = 0; i < width; i++) {
+        const assignment *step = &g_array_index(self->assignments, assignment, i);
+        hr_bytes stored = hr_state_get(session, step->name);
+        now.state[i] =
+            !step->expr
+                ? (hr_bytes){0}
+                : hr_arena_copy(arena, stored.data ? stored : hr_bytes_of(self->initial_value));
+        texts[i] = HR_ARENA_ARRAY(arena, hr_bytes, count);
+        values[i] = hr_column_texts(texts[i]);
+    }
+    const hr_expr_input input = {1,       attribute_in_turn,  &now,         arena,
+                                 scratch, hr_clock_wall_ms(), name_in_turn, state_in_turn};
+    const char **causes = HR_ARENA_ARRAY(scratch, const char *, count);
+    for (uint32_t row = 0; row < count; row++) {
+        now.alone = hr_batch_select(session, batch, &row, 1);
+        kept += !(causes[row] = take_turn(&now, &input, texts, kept));
+    }
+    for (size_t i = 0; i < width; i++)
+        hr_state_put(session, g_array_index(self->assignments, assignment, i).name, now.state[i]);
+    return kept == count ? batch : hr_session_reject_rows(session, batch, causes);
+}
+
+/* ---- The processor ---- */
+
+/* Fills in `values` for the FlowFiles that it returns, and rejects the others. */
+static const hr_batch *evaluate_together(const updater *self, hr_session *session,
+                                         hr_column *values)
+{
+    const hr_batch *batch = hr_session_input(session);
+    const char *const *causes;
+    while (hr_batch_count(batch) &&
+           (causes = evaluate_all(self->assignments, session, batch, values)))
+        batch = hr_session_reject_rows(session, batch, causes);
+    return batch;
+}
+
+static hr_result trigger(void *state, hr_session *session, hr_error *error)
 {
     (void)error;
-    const GArray *assignments = self;
-    const hr_batch *batch = hr_session_input(session);
+    const updater *self = state;
+    const GArray *assignments = self->assignments;
     hr_column *values = HR_ARENA_ARRAY(hr_session_scratch(session), hr_column, assignments->len);
-    const char *const *causes;
-    while ((causes = evaluate_all(assignments, session, batch, values))) {
-        batch = hr_session_reject_rows(session, batch, causes);
-        if (hr_batch_count(batch) == 0)
-            return HR_OK;
-    }
+    const hr_batch *batch =
+        (self->initial_value ? evaluate_in_turn : evaluate_together)(self, session, values);
+    if (hr_batch_count(batch) == 0)
+        return HR_OK;
     hr_batch *updated = hr_batch_edit(session, batch);
     for (size_t i = 0; i < assignments->len; i++)
         hr_batch_set_attribute(updated, g_array_index(assignments, assignment, i).name, values[i]);
@@ -148,6 +253,19 @@ static const hr_property properties[] = {
         .name = "remove",
         .type = HR_PROPERTY_TEXT_LIST,
         .help = "The names of attributes to remove.",
+    },
+    {
+        .name = "stateful",
+        .type = HR_PROPERTY_BOOLEAN,
+        .help = "Keeps the last value of each attribute that it sets, across restarts, for "
+                "`getStateValue`. It needs `tasks: 1`.",
+        .fallback = "false",
+    },
+    {
+        .name = "initial_value",
+        .type = HR_PROPERTY_TEXT,
+        .help = "With `stateful`, what `getStateValue` gives at first.",
+        .fallback = "0",
     },
     {0},
 };
