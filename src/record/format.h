@@ -98,6 +98,8 @@ typedef struct hr_record_format {
                          hr_error *error);
     /* Valid until the reader is closed, even if a wider one replaces it. */
     const hr_field *(*schema)(void *reader);
+    /* Optional. Whether a column is of strings only to keep its numbers' spelling: 1.50 and 9. */
+    bool (*spells_numbers)(void *reader, const char *column);
     /* Optional, and called before the first read: the columns marked in `unused`, which outlives
      * the reader, may come as empty arrays. */
     void (*pass_over)(void *reader, const bool *unused);

@@ -36,6 +36,9 @@ def select(headrace):
         ("size + 1", ["10", "11"]),
         ("size > 9", ["0", "1"]),
         ("qty + 0 < 8 and qty < size and size between 1 and 9", ["1", "0"]),
+        ("strftime('%d', day) = 9", ["0", "1"]),
+        ("substr(day, 6, 2) in (3, 4)", ["1", "1"]),
+        ("0 * -price", ["0.0", "0.0"]),
         ("paid = 'true'", ["1", "0"]),
         ("cast(at as date)", ["2024-03-01", "2024-03-10"]),
         ("cast(at as date) = day", ["1", "0"]),
@@ -61,6 +64,7 @@ def test_answers(select, expression, values):
         ("max(day) - min(day)", "is a time, not a number"),
         ("day >= 2024-03-05", "write it in quotes"),
         ("20240305 < day", "write it in quotes"),
+        ("-day", "is a time, not a number"),
         ("sum(name)", "'échoué' is not a number; make it null with nullif"),
         ("avg(name)", "is not a number"),
         ("total(name)", "is not a number"),
@@ -79,6 +83,23 @@ def test_answers(select, expression, values):
 )
 def test_refusals(select, expression, cause):
     assert cause in select(expression, expect=1)
+
+
+def test_numbers_that_keep_their_spelling_are_ordered_by_value(headrace):
+    headrace.file("n,x\n12.50,a\n9,b\n100,c\n12.5,d\n", "n.csv")
+    for sql, answer in {
+        "select n from 'n.csv' order by n": "9 12.5 12.50 100",
+        "select min(n), max(n), count(distinct n) from 'n.csv'": "9,100,4",
+        "select x from 'n.csv' where n = 12.5": "a d",
+        "select x from 'n.csv' where n = '12.5'": "d",
+    }.items():
+        assert headrace.command("query", sql).stdout.splitlines()[1:] == answer.split()
+
+
+def test_a_long_decimal_is_not_rounded_by_a_cast_to_decimal(headrace):
+    headrace.file("d\n12345678901234567890.5\n", "d.csv")
+    result = headrace.command("query", "select cast(d as decimal(38,1)) from 'd.csv'", expect=1)
+    assert "too many digits" in result.stderr
 
 
 def test_decimals_are_exact(headrace):

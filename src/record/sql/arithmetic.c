@@ -103,7 +103,7 @@ static double apply_to_reals(char sign, double a, double b)
     double digits = apply(sign, x.digits, y.digits);
     if (scale > DBL_DIG || MAX(fabs(digits), MAX(fabs(x.digits), fabs(y.digits))) >= 0x1p53)
         return apply(sign, a, b);
-    return sign == '/' ? digits : digits / hr_sql_power_of_ten(scale);
+    return sign == '/' ? digits : digits / hr_sql_power_of_ten(scale) + 0.0; /* never -0.0 */
 }
 
 /* False if the result does not fit. */

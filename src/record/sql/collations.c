@@ -76,6 +76,15 @@ static int compare_decimals(void *unused G_GNUC_UNUSED, int a_size, const void *
     return a.sign * (a.exponent == INT64_MAX ? compare_texts : compare_digits)(a.digits, b.digits);
 }
 
+static int compare_numerals(void *unused, int a_size, const void *a_text, int b_size,
+                            const void *b_text)
+{
+    int order = compare_decimals(unused, a_size, a_text, b_size, b_text);
+    return order ? order
+                 : compare_texts((hr_bytes){a_text, (size_t)a_size},
+                                 (hr_bytes){b_text, (size_t)b_size});
+}
+
 /* A year, a month or an hour stands for its start. */
 static bool scan_moment(hr_bytes text, hr_moment *moment)
 {
@@ -121,5 +130,6 @@ void hr_sql_add_collations(sqlite3 *database)
     };
     sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, database, BLOOM_FILTER);
     sqlite3_create_collation(database, "decimal", SQLITE_UTF8, NULL, compare_decimals);
+    sqlite3_create_collation(database, "numeral", SQLITE_UTF8, NULL, compare_numerals);
     sqlite3_create_collation(database, "moment", SQLITE_UTF8, NULL, compare_moments);
 }

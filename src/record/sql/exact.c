@@ -177,7 +177,9 @@ static void match_kinds(reviewer *self, const operand *value, const hr_sql_token
         return;
     if (trait->field.type == HR_FIELD_BOOLEAN && other->kind == HR_SQL_STRING)
         wrap(self, &(operand){other, other}, " as_boolean(", ")");
-    if (trait->field.type == HR_FIELD_STRING && hr_sql_is(relation, "< <= > >= between") &&
+    bool by_value =
+        hr_sql_is(relation, "< <= > >= between") || !trait->column || trait->column->spells_numbers;
+    if (trait->field.type == HR_FIELD_STRING && by_value &&
         (other->kind == HR_SQL_NUMBER || is_numeric(trait_of(self, other))))
         wrap(self, value, " as_number(", ")");
 }
@@ -390,8 +392,11 @@ static step step_out(reviewer *self, operand *value)
                    : enter_result(self, value, clause);
     if (!open || clause != open || !open->partner)
         return ENDED;
-    if (hr_sql_is(after, "as"))
-        return trait->nan && !hr_sql_is(after + 1, "text") ? refuse(self, value, "a cast") : ENDED;
+    if (hr_sql_is(after, "as")) {
+        bool harms = (trait->nan && !hr_sql_is(after + 1, "text string varchar")) ||
+                     (trait->long_decimal && hr_sql_is(after + 1, "decimal numeric"));
+        return harms ? refuse(self, value, "a cast") : ENDED;
+    }
     return hr_sql_is(after, ", )") ? enter_parentheses(self, value, open) : ENDED;
 }
 
@@ -415,6 +420,9 @@ static bool follow_all(reviewer *self, bool long_sums)
         operand value = {token, token, {.long_decimal = true}};
         if (long_sums && hr_sql_is(token, "sum") && token[1].partner > token) {
             hand_on(self, &value, token, end_of_call(token + 1));
+        } else if (hr_sql_is(token, "strftime substr substring") && token[1].partner > token) {
+            /* Their digits are text, which SQLite holds unequal to any number. */
+            value = (operand){token, token[1].partner, {{.type = HR_FIELD_STRING}, .typed = true}};
         } else if (trait && !is_new_name(token)) {
             value.trait = *trait;
             while (hr_sql_is(value.first - 1, "."))

@@ -144,9 +144,12 @@ static void write_call(writer *self)
 static void write_operand(writer *self)
 {
     for (;; copy(self)) {
-        while (hr_sql_is(self->at, SIGNS))
-            copy(self);
+        bool negated = false;
+        for (; hr_sql_is(self->at, SIGNS); copy(self))
+            negated |= hr_sql_is(self->at, "-");
         const hr_sql_token *first = self->at;
+        negated &= first->kind != HR_SQL_NUMBER;
+        g_string_append(self->out, negated ? "as_number(" : "");
         if (!first->partner && hr_sql_is(first + 1, "(") && first[1].partner)
             write_call(self);
         else
@@ -157,6 +160,7 @@ static void write_operand(writer *self)
             copy(self);
             copy(self);
         }
+        g_string_append(self->out, negated ? ") " : "");
         if (!hr_sql_is(self->at, JOINERS) || !begins_operand(self->at + 1))
             return;
     }

@@ -260,6 +260,10 @@ static void define_columns(hr_sql_table *table, const hr_field *schema)
                                   table->columns[i].long_decimal;
         columns[i].has_nan = (field->type == HR_FIELD_FLOAT || field->type == HR_FIELD_DOUBLE) &&
                              i < table->column_count && table->columns[i].has_nan;
+        columns[i].spells_numbers =
+            field->type == HR_FIELD_STRING && table->reader &&
+            table->source.format->spells_numbers &&
+            table->source.format->spells_numbers(table->reader, field->name);
         columns[i].name = hr_sql_unique_name(field->name, taken);
         columns[i].quoted_name = sqlite3_mprintf("\"%w\"", columns[i].name);
         g_string_append_printf(definition, "%s%s ", i ? ", " : "", columns[i].quoted_name);

@@ -42,6 +42,8 @@ void hr_sql_declare_type(GString *out, const hr_sql_column *column)
 {
     if (column->long_decimal)
         g_string_append(out, LONG_DECIMAL " COLLATE decimal");
+    else if (column->spells_numbers)
+        g_string_append(out, "TEXT COLLATE numeral");
     else if (column->field->type == HR_FIELD_DECIMAL && column->field->scale)
         g_string_append_printf(out, SHORT_DECIMAL "%u)", column->field->scale);
     else

@@ -12,6 +12,7 @@ typedef struct hr_sql_column {
     hr_json_encoder *encoder; /* if it is nested */
     bool long_decimal;        /* it has a value that no number of SQLite's holds, so it is text */
     bool has_nan;
+    bool spells_numbers; /* see hr_record_format */
 } hr_sql_column;
 
 /* SQL ignores case, so of the columns id and ID the second becomes ID_2. `taken` is a set that owns

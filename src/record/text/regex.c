@@ -93,6 +93,7 @@ const hr_record_format hr_regex_format = {
     .extensions = (const char *const[]){NULL},
     .open_reader = open_reader,
     .schema = hr_table_schema,
+    .spells_numbers = hr_table_spells_numbers,
     .read = hr_table_read,
     .close_reader = hr_table_close,
 };

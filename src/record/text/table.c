@@ -406,6 +406,15 @@ static hr_read_result read_batch(table *self, hr_arena *arena, hr_array *records
     return HR_READ_RECORDS;
 }
 
+bool hr_table_spells_numbers(void *reader, const char *column)
+{
+    const table *self = reader;
+    for (size_t i = 0; i < self->width; i++)
+        if (g_strcmp0(self->columns[i].name, column) == 0)
+            return self->columns[i].guess.kind == HR_GUESS_NUMBER;
+    return false;
+}
+
 hr_read_result hr_table_read(void *reader, hr_arena *arena, hr_array *records, hr_error *error)
 {
     table *self = reader;

@@ -37,5 +37,6 @@ bool hr_table_layout_name(hr_table_layout *layout, const hr_rows *rows, const hr
 void *hr_table_open(hr_table_layout layout, const hr_record_input *input,
                     const hr_read_options *options, hr_error *error);
 const hr_field *hr_table_schema(void *reader);
+bool hr_table_spells_numbers(void *reader, const char *column);
 hr_read_result hr_table_read(void *reader, hr_arena *arena, hr_array *records, hr_error *error);
 void hr_table_close(void *reader);
