@@ -79,6 +79,11 @@ const hr_setting *hr_setting_items(const hr_settings *settings, const char *name
 /* False if the definition leaves it to its default, or unset. */
 bool hr_setting_is_given(const hr_settings *settings, const char *name);
 
+/* An address that a processor learns only as it runs, after --map. The caller frees it. */
+char *hr_settings_map(const hr_settings *settings, const char *location, hr_error *error);
+/* Whether --local is given. */
+bool hr_settings_are_a_trial(const hr_settings *settings);
+
 static inline const char *hr_setting_text(const hr_settings *settings, const char *name)
 {
     return hr_setting_get(settings, name)->text;

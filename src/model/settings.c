@@ -81,9 +81,14 @@ bool hr_settings_hold_a_secret(const hr_settings *settings)
     return settings->secret;
 }
 
-const hr_redirection *hr_settings_redirection(const hr_settings *settings)
+char *hr_settings_map(const hr_settings *settings, const char *location, hr_error *error)
 {
-    return &settings->redirection;
+    return hr_redirected(&(hr_redirection){settings->redirection.maps}, location, error);
+}
+
+bool hr_settings_are_a_trial(const hr_settings *settings)
+{
+    return settings->redirection.local;
 }
 
 /* ---- Matching keys to properties ---- */

@@ -12,8 +12,6 @@ hr_settings *hr_settings_bind(hr_builder *builder, const hr_value *map, const ch
 /* False if a value is wrong or has yet to be supplied. */
 bool hr_settings_complete(const hr_settings *settings);
 bool hr_settings_hold_a_secret(const hr_settings *settings);
-/* For the addresses that a processor learns only as it runs. */
-const hr_redirection *hr_settings_redirection(const hr_settings *settings);
 
 /* These two point into the definition, so they serve only while the plan is built. */
 

@@ -12,11 +12,13 @@ enum {
     IDLE_TIMEOUT_S = 60
 };
 
-#define HTTP_FUNCTIONS(X)                                                                          \
-    X(MHD_add_response_header)                                                                     \
-    X(MHD_create_response_from_buffer)                                                             \
-    X(MHD_destroy_response) X(MHD_get_connection_values) X(MHD_queue_response) X(MHD_start_daemon) \
-        X(MHD_stop_daemon)
+/* clang-format off */
+#define HTTP_FUNCTIONS(X) \
+    X(MHD_add_response_header) X(MHD_create_response_from_buffer) \
+    X(MHD_destroy_response) X(MHD_get_connection_values) \
+    X(MHD_queue_response) X(MHD_start_daemon) \
+    X(MHD_stop_daemon)
+/* clang-format on */
 
 static struct {
     HTTP_FUNCTIONS(HR_LIBRARY_MEMBER)

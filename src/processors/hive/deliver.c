@@ -50,7 +50,7 @@ static char *relocate(const void *owner, const char *location, hr_error *error)
 {
     const hr_hive_sink *sink = owner;
     g_autofree char *mapped =
-        sink->embedded ? g_strdup(location) : hr_redirected(&sink->maps, location, error);
+        sink->embedded ? g_strdup(location) : hr_settings_map(sink->settings, location, error);
     return mapped ? hr_storage_resolve(mapped) : NULL;
 }
 

@@ -4,7 +4,6 @@
 #include "clients/hive/names.h"
 #include "clients/hive/warehouse/warehouse.h"
 #include "clients/storage.h"
-#include "model/settings.h"
 #include "processors/builtin.h"
 #include "processors/hive/sink.h"
 #include "record/schema.h"
@@ -52,12 +51,10 @@ static bool open_catalogs(hr_hive_sink *self, const char *data_folder, hr_error 
     g_autofree char *address = !given ? g_build_filename(data_folder, HR_WAREHOUSE_FOLDER, NULL)
                                : *given == '.' ? hr_storage_resolve(given)
                                                : g_strdup(given);
-    const hr_redirection *redirection = hr_settings_redirection(settings);
-    self->maps.maps = redirection->maps;
     self->embedded = g_path_is_absolute(address);
-    self->creates =
-        hr_setting_number(settings, "create.table") ||
-        (self->embedded && (redirection->local || !hr_setting_is_given(settings, "create.table")));
+    self->creates = hr_setting_number(settings, "create.table") ||
+                    (self->embedded && (hr_settings_are_a_trial(settings) ||
+                                        !hr_setting_is_given(settings, "create.table")));
     const hr_catalog_options options = {address,
                                         hr_setting_text(settings, "user"),
                                         hr_setting_text(settings, "kerberos_principal"),

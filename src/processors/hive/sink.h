@@ -3,7 +3,6 @@
 #pragma once
 
 #include "clients/hive/shape.h"
-#include "model/location.h"
 #include "processors/records/walk.h"
 #include "processors/staging/stager.h"
 
@@ -36,7 +35,6 @@ typedef struct hr_hive_sink {
     size_t partition_count;
     bool embedded, creates;
     hr_hive_extras extras;
-    hr_redirection maps;
 
     /* The first half's. */
     hr_catalog *describer;
