@@ -58,7 +58,7 @@ def test_a_neighbours_text_does_not_change_what_a_query_finds(headrace, odd_one)
     records = [{"n": 10}] * 9000
     records.insert(odd_one, {"n": "-"})
     ask = {"type": "QueryRecord", "from": "get", "queries": {"big": "select n from FLOWFILE"}}
-    ask["queries"]["big"] += " where n > 7 and n <> '-'"
+    ask["queries"]["big"] += " where typeof(n) = 'integer'"
     headrace.run_once(definition(get=lines(headrace, *records), ask=ask, store=roll("ask.big")))
     assert output(headrace) == [{"n": 10}] * 9000
 
@@ -169,3 +169,23 @@ def test_what_a_sink_had_staged_waits_while_its_name_has_another_type(headrace):
     assert "no longer a PutHiveStreaming" in instance.log and not output(headrace)
     headrace.start(before).stop()
     assert query(headrace, "select * from t") == ["a", "1"]
+
+
+def test_each_flowfile_can_name_its_table(headrace):
+    kinds = ["a", "B", "a", "../x", None, "b", "a"]
+    records = [{"n": 300 if n == 2 else n, "kind": kind} for n, kind in enumerate(kinds)]
+    split = {"type": "PartitionRecord", "from": "get", "by": {"kind": "kind"}}
+    store = table(table="db.${kind}", create={"columns": "n tinyint"}) | {"from": "split"}
+    flow = definition(get=lines(headrace, *records), split=split, store=store)
+    headrace.run_once(flow, expect=1)
+    assert query(headrace, "select n from db.a order by n")[1:] == ["0", "6"]
+    assert query(headrace, "select n from db.b order by n")[1:] == ["1", "5"]
+    failed = sorted(json.loads(each["preview"])["n"] for each in dead_letters(headrace))
+    assert failed == [3, 4, 300]
+
+    store |= {"table": "db.${filename:substringBefore('.')}", "create": {"table": False}}
+    put(headrace, "n\n7\n", "n\n8\n")
+    (headrace.folder / "in/2.csv").rename(headrace.folder / "in/a.csv")
+    headrace.run_once(definition(get=GET, store=store | {"from": "get"}), expect=1)
+    assert query(headrace, "select max(n) from db.a")[1:] == ["8"]
+    assert "no table db.1" in dead_letters(headrace)[-1]["cause"]

@@ -173,6 +173,7 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
         self.in_use_suffix = ".tmp";
     }
     self.encoding = self.configured;
+    self.io.may_blend = g_strcmp0(self.configured.format, "jsonl") != 0;
     self.compressor = hr_compressor_new(
         hr_rolling_outer_codec(&(hr_encoding){.compression = self.configured.compression}));
     self.schemas = g_ptr_array_new_with_free_func(hr_rolling_schema_unref);

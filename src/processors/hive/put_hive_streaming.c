@@ -4,6 +4,7 @@
 #include "clients/hive/names.h"
 #include "clients/hive/warehouse/warehouse.h"
 #include "clients/storage.h"
+#include "expr/expr.h"
 #include "processors/builtin.h"
 #include "processors/hive/sink.h"
 #include "record/schema.h"
@@ -18,8 +19,7 @@ static void stop(void *state)
     hr_stager_free(self->stager);
     hr_catalog_close(self->describer);
     hr_catalog_close(self->writer);
-    for (size_t i = 0; i < G_N_ELEMENTS(self->views); i++)
-        hr_arena_unref(self->views[i].arena);
+    g_hash_table_unref(self->views);
     hr_record_io_clear(&self->io);
     g_hash_table_unref(self->left_out);
     g_free(self->warning);
@@ -30,7 +30,9 @@ static bool read_table(hr_hive_sink *self, hr_error *error)
 {
     const hr_settings *settings = self->settings;
     const char *database, *table, *columns = hr_setting_text(settings, "create.columns");
-    if (!hr_hive_split_name(hr_setting_text(settings, "table"), self->io.arena, &database, &table,
+    self->table = hr_setting_expr(settings, "table");
+    if (hr_expr_is_constant(self->table) &&
+        !hr_hive_split_name(hr_expr_literal_prefix(self->table), self->io.arena, &database, &table,
                             error))
         return false;
     if (hr_setting_is_given(settings, "create.clustered_by") !=
@@ -84,6 +86,7 @@ static hr_hive_sink *configure(const hr_settings *settings, const char *data_fol
 {
     hr_hive_sink *self = g_new0(hr_hive_sink, 1);
     self->settings = settings;
+    self->views = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, hr_hive_view_free);
     self->left_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (hr_record_io_init(&self->io, settings, false, error) && read_table(self, error) &&
         open_catalogs(self, data_folder, error) && choose_extras(self, error))
@@ -118,7 +121,8 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
 }
 
 static const hr_property properties[] = {
-    {"table", HR_PROPERTY_TEXT, "`table`, or `database.table`.", .required = true},
+    {"table", HR_PROPERTY_EXPRESSION, "`table`, or `database.table`, for each FlowFile.",
+     .required = true},
     {"metastore", HR_PROPERTY_TEXT,
      "`thrift://HOST:PORT`, or several with commas between. Unset, the embedded warehouse in the "
      "data folder; a path that starts with `/` or `.` is an embedded warehouse there.",

@@ -25,11 +25,14 @@ typedef struct hr_hive_view {
     const char *lot_key; /* so that a lot has one schema */
 } hr_hive_view;
 
+void hr_hive_view_free(void *view);
+
 typedef struct hr_hive_sink {
     hr_stager *stager; /* first, for its hooks */
     hr_context *context;
     const hr_settings *settings;
     hr_record_io io;
+    const hr_expr *table;
     const hr_field *columns; /* of `create.columns`, or NULL */
     const hr_setting *partition;
     size_t partition_count;
@@ -38,8 +41,8 @@ typedef struct hr_hive_sink {
 
     /* The first half's. */
     hr_catalog *describer;
-    hr_hive_view views[2]; /* for microseconds and nanoseconds */
-    GHashTable *left_out;  /* the columns that it has warned of */
+    GHashTable *views;    /* by the table's name and the unit */
+    GHashTable *left_out; /* the columns that it has warned of */
 
     /* The second half's. */
     hr_catalog *writer;

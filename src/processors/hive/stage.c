@@ -2,9 +2,12 @@
  * lot can only ever wait for its destination. */
 #include "base/arena.h"
 #include "base/utf8.h"
+#include "expr/expr.h"
 #include "processors/hive/sink.h"
+#include "processors/records/pieces.h"
 #include "record/builder.h"
 #include "record/cast.h"
+#include "record/rows.h"
 #include "record/schema.h"
 
 #include <errno.h>
@@ -15,11 +18,12 @@ enum {
     DESCRIBE_EVERY_MS = 10000, /* to learn of ALTER TABLE */
 };
 
-/* One part on its way. */
+/* A part's records for one table, on their way. */
 typedef struct fitting {
     hr_hive_sink *sink;
     hr_session *session;
     const hr_part *part;
+    const char *table;
     hr_field schema; /* the part's, with the static partition columns */
     hr_array rows;
     const char **causes; /* NULL until a row has one */
@@ -89,11 +93,25 @@ static void add_static_partitions(fitting *self)
 
 /* ---- The table ---- */
 
-static void forget_old_views(hr_hive_sink *sink)
+/* A NUL in it becomes a question mark, which no name has. */
+static const char *table_name(const hr_column *tables, size_t flowfile, hr_arena *arena)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(sink->views); i++)
-        if (hr_clock_steady_ms() - sink->views[i].described_ms >= DESCRIBE_EVERY_MS)
-            g_clear_pointer(&sink->views[i].arena, hr_arena_unref);
+    hr_bytes name = hr_column_text(tables, flowfile, arena);
+    char *copy = (char *)hr_arena_copy(arena, name).data;
+    for (size_t i = 0; i < name.size; i++)
+        if (!copy[i])
+            copy[i] = '?';
+    return copy ? copy : "";
+}
+
+void hr_hive_view_free(void *view)
+{
+    hr_arena_unref(((hr_hive_view *)view)->arena);
+}
+
+static gboolean is_old(G_GNUC_UNUSED void *key, void *view, G_GNUC_UNUSED void *data)
+{
+    return hr_clock_steady_ms() - ((hr_hive_view *)view)->described_ms >= DESCRIBE_EVERY_MS;
 }
 
 static bool has_static_partitions(const hr_hive_sink *sink, const hr_hive_shape *shape,
@@ -108,22 +126,32 @@ static bool has_static_partitions(const hr_hive_sink *sink, const hr_hive_shape 
     return true;
 }
 
-static const hr_hive_view *find_view(hr_hive_sink *sink, const hr_field *schema, hr_error *error)
+static const hr_hive_view *find_view(hr_hive_sink *sink, const char *table, const hr_field *schema,
+                                     hr_error *error)
 {
     bool nanoseconds = hr_hive_wants_nanoseconds(sink, schema);
-    hr_hive_view *view = &sink->views[nanoseconds];
-    if (view->arena)
+    g_autofree char *name = g_strdup_printf("%s %d", table, nanoseconds);
+    hr_hive_view *view = g_hash_table_lookup(sink->views, name);
+    if (view)
         return view;
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
-    const hr_hive_shape *shape = hr_hive_find_table(
-        sink, sink->describer, hr_setting_text(sink->settings, "table"), schema, arena, error);
+    const hr_hive_shape *shape =
+        hr_hive_find_table(sink, sink->describer, table, schema, arena, error);
     if (!shape || !has_static_partitions(sink, shape, error))
         return NULL;
     g_autofree char *type = hr_field_describe(&shape->record);
     const char *key =
         hr_arena_printf(arena, "%s %d %08x", shape->name, nanoseconds, g_str_hash(type));
+    view = HR_ARENA_ARRAY(arena, hr_hive_view, 1);
     *view = (hr_hive_view){g_steal_pointer(&arena), shape, hr_clock_steady_ms(), key};
+    g_hash_table_insert(sink->views, g_steal_pointer(&name), view);
     return view;
+}
+
+/* Whether the failure to find a table is the FlowFile's, so that others need not wait for it. */
+static bool is_flowfiles_fault(const hr_hive_sink *sink, const hr_error *error)
+{
+    return error->code == EINVAL || (error->code == ENOENT && !hr_expr_is_constant(sink->table));
 }
 
 /* Again after each change, as another writer's may have come first. */
@@ -141,24 +169,36 @@ static const hr_hive_view *grow_table(const fitting *self, const hr_hive_view *v
         hr_context_log(sink->context, HR_LOG_INFO,
                        "table %s grows for new fields, and has %zu columns", view->shape->name,
                        grown->column_count);
-        g_clear_pointer(&sink->views[0].arena, hr_arena_unref);
-        view = find_view(sink, &self->schema, error);
+        g_hash_table_remove_all(sink->views);
+        view = find_view(sink, self->table, &self->schema, error);
     }
     return view;
 }
 
 /* Text that is bound for a string column is not to be taken for a date, and respelled. */
-static bool find_string_columns(hr_hive_sink *sink, hr_session *session, hr_record_io *io,
+static bool find_string_columns(hr_hive_sink *sink, hr_session *session, GPtrArray *names,
                                 hr_error *error)
 {
     const hr_batch *input = hr_session_input(session);
-    if (!input || hr_batch_records(input) || io->schema || io->options.schema)
+    if (!input || hr_batch_records(input) || sink->io.schema || sink->io.options.schema)
         return true;
-    const hr_hive_view *view = find_view(sink, NULL, error);
-    const hr_field *columns = view ? &view->shape->record : sink->columns;
-    if (columns)
-        io->options.text_if_present = hr_string_columns(columns, hr_session_scratch(session));
-    return view || error->code == EINVAL;
+    hr_arena *scratch = hr_session_scratch(session);
+    hr_column tables = hr_evaluate(session, sink->table, input).values;
+    hr_groups groups = hr_group_rows(&tables, 1, hr_batch_count(input), scratch);
+    g_autofree bool *seen = g_new0(bool, groups.size);
+    for (size_t i = 0; i < hr_batch_count(input); i++) {
+        if (seen[groups.codes[i]])
+            continue;
+        seen[groups.codes[i]] = true;
+        const hr_hive_view *view = find_view(sink, table_name(&tables, i, scratch), NULL, error);
+        if (!view && error->code != EINVAL)
+            return false;
+        const hr_field *columns = view ? &view->shape->record : sink->columns;
+        for (const char *const *name = columns ? hr_string_columns(columns, scratch) : NULL;
+             name && *name; name++)
+            g_ptr_array_add(names, (char *)*name);
+    }
+    return true;
 }
 
 /* Records that are meant for some other table would otherwise become rows of nulls. */
@@ -206,7 +246,7 @@ static void meet_extra(extras *self, const char *path, const hr_array *present)
         if (!hr_array_is_null(present, row) && !(drops && keeps_a_value(self, row)))
             refuse_row(self->fitting, row, cause);
     if (drops && g_hash_table_size(sink->left_out) < MOST_WARNINGS &&
-        g_hash_table_add(sink->left_out, g_strdup(path)))
+        g_hash_table_add(sink->left_out, g_strdup(cause)))
         g_string_append_printf(self->unheard_of, "%s%s", self->unheard_of->len ? ", " : "", path);
 }
 
@@ -254,30 +294,22 @@ static void handle_extras(fitting *self, const hr_hive_shape *shape, const hr_ar
 
 /* ---- A part ---- */
 
-static bool reject_part(hr_walk *walk, const hr_part *part, const char *cause, hr_arena *arena)
-{
-    size_t count = hr_batch_count(part->flowfiles);
-    const char **causes = HR_ARENA_ARRAY(arena, const char *, count);
-    cause = hr_arena_printf(arena, "%s", cause);
-    for (size_t i = 0; i < count; i++)
-        causes[i] = cause;
-    hr_walk_reject(walk, causes);
-    return true;
-}
-
-static bool stage_part(fitting *self, hr_walk *walk, hr_error *error)
+/* Sets `refusal` if the FlowFiles fail whole, and otherwise `causes` for the rows that do. */
+static bool stage_rows(fitting *self, const char **refusal, hr_error *error)
 {
     hr_hive_sink *sink = self->sink;
     const hr_part *part = self->part;
     add_static_partitions(self);
-    const hr_hive_view *view = find_view(sink, &self->schema, error);
-    if (!view && error->code != EINVAL)
+    const hr_hive_view *view = find_view(sink, self->table, &self->schema, error);
+    if (!view && !is_flowfiles_fault(sink, error))
         return false;
-    if (!view || !is_meant_for(self, view->shape, error))
-        return reject_part(walk, part, error->message, hr_session_arena(self->session));
-
+    if (!view || !is_meant_for(self, view->shape, error)) {
+        *refusal = hr_arena_printf(part->arena, "%s", error->message);
+        return true;
+    }
     if (sink->extras == HR_HIVE_ADD && !(view = grow_table(self, view, error)))
         return false;
+
     const hr_hive_shape *shape = view->shape;
     hr_cast cast = hr_array_cast(&self->schema, &self->rows, &shape->record, part->arena);
     const char *const *causes = hr_hive_check_rows(shape, &cast.array, cast.causes, part->arena);
@@ -285,26 +317,102 @@ static bool stage_part(fitting *self, hr_walk *walk, hr_error *error)
         if (causes[row])
             refuse_row(self, row, causes[row]);
     handle_extras(self, shape, &cast.array);
-    hr_records fitted = {&shape->record, cast.array, part->records.starts, part->records.encoding};
-    fitted = hr_walk_reject_rows(walk, fitted, self->causes);
+    if (self->causes) {
+        uint32_t *good = HR_ARENA_ARRAY(part->arena, uint32_t, self->rows.length), count = 0;
+        for (uint32_t row = 0; row < self->rows.length; row++)
+            if (!self->causes[row])
+                good[count++] = row;
+        cast.array = hr_array_take(&shape->record, &cast.array, good, count, part->arena);
+    }
     hr_open_lot *lot =
         hr_stager_open(sink->stager, hr_bytes_of(view->lot_key), hr_bytes_of(shape->name));
-    return hr_stager_add(sink->stager, lot, &shape->record, &fitted.rows, error);
+    return hr_stager_add(sink->stager, lot, &shape->record, &cast.array, error);
+}
+
+/* Some of a part's FlowFiles, which are in order, as a part of their own. */
+static hr_part select_flowfiles(hr_session *session, const hr_part *part, const uint32_t *members,
+                                size_t count)
+{
+    hr_part some = *part;
+    if (count == hr_batch_count(part->flowfiles))
+        return some;
+    const uint32_t *all = part->records.starts;
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(uint32_t));
+    uint32_t *starts = HR_ARENA_ARRAY(part->arena, uint32_t, count + 1);
+    starts[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (uint32_t row = all[members[i]]; row < all[members[i] + 1]; row++)
+            g_array_append_val(rows, row);
+        starts[i + 1] = rows->len;
+    }
+    some.flowfiles = hr_batch_select(session, part->flowfiles, members, count);
+    some.records.starts = starts;
+    some.records.rows = hr_array_take(part->records.schema, &part->records.rows,
+                                      (uint32_t *)rows->data, rows->len, part->arena);
+    return some;
+}
+
+static bool stage_part(hr_hive_sink *sink, hr_session *session, hr_walk *walk, const hr_part *part,
+                       hr_error *error)
+{
+    size_t count = hr_batch_count(part->flowfiles);
+    const uint32_t *starts = part->records.starts;
+    hr_evaluation tables = hr_evaluate(session, sink->table, part->flowfiles);
+    hr_groups groups = hr_group_rows(&tables.values, 1, count, part->arena);
+    g_autofree const char **refusals = g_new0(const char *, count);
+    g_autofree const char **causes = NULL;
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    while (lists->len < groups.size)
+        g_ptr_array_add(lists, g_array_new(false, false, sizeof(uint32_t)));
+    for (uint32_t i = 0; i < count; i++) {
+        refusals[i] = tables.errors ? tables.errors[i] : NULL;
+        if (!refusals[i] && starts[i] < starts[i + 1])
+            g_array_append_val(lists->pdata[groups.codes[i]], i);
+    }
+    for (unsigned code = 0; code < lists->len; code++) {
+        const GArray *list = lists->pdata[code];
+        const uint32_t *members = (uint32_t *)list->data;
+        if (!list->len)
+            continue;
+        hr_part some = select_flowfiles(session, part, members, list->len);
+        fitting self = {sink,
+                        session,
+                        &some,
+                        table_name(&tables.values, *members, part->arena),
+                        *some.records.schema,
+                        some.records.rows};
+        const char *refusal = NULL;
+        if (!stage_rows(&self, &refusal, error))
+            return false;
+        if (self.causes && !causes)
+            causes = g_new0(const char *, part->records.rows.length);
+        for (unsigned i = 0; i < list->len; i++) {
+            const uint32_t *own = some.records.starts + i;
+            refusals[members[i]] = refusal;
+            if (self.causes)
+                memcpy(causes + starts[members[i]], self.causes + own[0],
+                       (own[1] - own[0]) * sizeof *causes);
+        }
+    }
+    hr_walk_reject_rows(walk, part->records, causes);
+    hr_walk_reject(walk, refusals);
+    return true;
 }
 
 hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)
 {
     hr_hive_sink *sink = state;
-    forget_old_views(sink);
-    hr_record_io io = sink->io;
-    if (!find_string_columns(sink, session, &io, error))
+    g_hash_table_foreach_remove(sink->views, is_old, NULL);
+    g_autoptr(GPtrArray) strings = g_ptr_array_new();
+    if (!find_string_columns(sink, session, strings, error))
         return HR_UNAVAILABLE;
+    g_ptr_array_add(strings, NULL);
+    hr_record_io io = sink->io;
+    io.options.text_if_present = (const char *const *)strings->pdata;
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &io);
-    for (hr_part part; hr_walk_next(walk, &part);) {
-        fitting self = {sink, session, &part, *part.records.schema, part.records.rows};
-        if (self.rows.length && !stage_part(&self, walk, error))
+    for (hr_part part; hr_walk_next(walk, &part);)
+        if (part.records.rows.length && !stage_part(sink, session, walk, &part, error))
             return HR_UNAVAILABLE;
-    }
     hr_result result = hr_walk_end(walk, error);
     if (result == HR_OK)
         hr_stager_hold(sink->stager, session);

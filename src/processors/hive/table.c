@@ -171,18 +171,20 @@ const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *ca
                                         hr_error *error)
 {
     design new = {sink, schema, arena};
-    if (!hr_hive_split_name(name, arena, &new.table.database, &new.table.name, error))
+    if (!hr_hive_split_name(name, arena, &new.table.database, &new.table.name, error)) {
+        error->code = EINVAL;
         return NULL;
+    }
     const hr_hive_table *table =
         catalog->describe(catalog, new.table.database, new.table.name, arena, error);
     if (!table && error->code == ENOENT) {
         hr_error cause = *error;
-        if (!schema)
-            error->code = EINVAL;
-        else if (!sink->creates)
+        if (!schema || !sink->creates) {
             hr_fail(error, "%s; create it, or set create.table", cause.message);
-        else if (create(&new, catalog, error))
+            error->code = schema ? ENOENT : EINVAL;
+        } else if (create(&new, catalog, error)) {
             table = catalog->describe(catalog, new.table.database, new.table.name, arena, error);
+        }
     }
     return table ? hr_hive_shape_new(table, hr_hive_wants_nanoseconds(sink, schema), arena, error)
                  : NULL;

@@ -312,7 +312,8 @@ static bool read_lines(hr_walk *walk)
     g_autoptr(hr_reading) reading = hr_reading_new(
         walk->io, format, walk->schema, walk->schema_text, hr_buffer_bytes(&text), &(hr_error){0});
     /* No FlowFile's 10 may become "10" because another has "none" under that key. */
-    if (reading && reading->blended && count > 1 && walk->next >= walk->blended_until) {
+    if (reading && reading->blended && !walk->io->may_blend && count > 1 &&
+        walk->next >= walk->blended_until) {
         walk->blended_until = walk->next + count;
         walk->single_until = 0;
         return read_lines(walk);
@@ -323,7 +324,18 @@ static bool read_lines(hr_walk *walk)
         return false;
     g_array_append_vals(walk->failed_rows, reading->bad_rows->data, reading->bad_rows->len);
     set_members(walk, count);
-    set_rows(walk, reading, rows_of(walk, reading), starts);
+    if (count == 1 && reading->rows == 1) {
+        /* A session may have very many such parts, and a copy is far smaller than a reading. */
+        hr_field *schema = HR_ARENA_ARRAY(walk->part.arena, hr_field, 1);
+        *schema = hr_field_copy(reading->schema, walk->part.arena);
+        reading->schema = schema;
+        set_rows(walk, reading,
+                 hr_array_take(schema, (hr_array *)reading->chunks->data, (uint32_t[]){0}, 1,
+                               walk->part.arena),
+                 starts);
+    } else {
+        set_rows(walk, reading, rows_of(walk, reading), starts);
+    }
     walk->whole_lines = true;
     walk->next += count;
     return true;

@@ -66,6 +66,7 @@ typedef struct hr_record_io {
     hr_read_options options;
     const hr_expr *schema; /* NULL unless it depends on the FlowFile; else see `options` */
     hr_encoding encoding;  /* its format may be NULL */
+    bool may_blend; /* the records will share one schema anyway; see hr_read_options.blended */
     hr_arena *arena;
 } hr_record_io;
 

@@ -135,7 +135,10 @@ static bool observe(hr_json_inference *inference, hr_json_shape *shape, hr_json_
     if (kind == HR_JSON_STRUCT && shape->kind == HR_JSON_MAP)
         kind = HR_JSON_MAP;
     bool differs = shape->kind != HR_JSON_UNSEEN && shape->kind != kind;
-    inference->blended |= differs;
+    if (shape->kind == HR_JSON_UNSEEN)
+        shape->first_record = inference->root->objects_seen;
+    shape->is_mixture |= differs && shape->first_record == inference->root->objects_seen;
+    inference->blended |= differs && !shape->is_mixture;
     if (differs || (kind >= HR_JSON_LIST && depth > MAX_DEPTH))
         kind = HR_JSON_TEXT;
     if (kind != shape->kind)

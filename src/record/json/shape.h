@@ -19,6 +19,8 @@ typedef struct hr_json_shape {
     char *name;
     hr_guess guess;              /* of numbers */
     struct hr_json_shape *items; /* of a list; a map's values */
+    uint64_t first_record;       /* with a value here */
+    bool is_mixture;             /* within that record already, as in [1, "a"] */
     /* Of a struct. */
     GPtrArray *members; /* in the order of their first appearance */
     GHashTable *by_name;
