@@ -32,6 +32,10 @@ typedef struct hr_bad_row {
     const char *header; /* the line that names its fields, if there is one */
 } hr_bad_row;
 
+/* Binary: a bit for each column that the row lacks, up to the last such. No input has a name that
+ * is not UTF-8. */
+#define HR_ABSENT_COLUMN "\377absent"
+
 /* Zeroed, they are the defaults. Each format takes those that apply to it. */
 typedef struct hr_read_options {
     /* For the text formats and Avro: the columns to produce, matched by name. If NULL, they are
@@ -58,6 +62,9 @@ typedef struct hr_read_options {
     int64_t skip_lines;
     /* More for `text`, in any case, which need not be there. NULL, or ends with NULL. */
     const char *const *text_if_present;
+    /* Tells a key that is absent from one that is null: an inferred schema of JSON, unless it is
+     * empty, gets a last column HR_ABSENT_COLUMN. */
+    bool notes_absence;
     /* If set, it becomes true when JSON records do not agree: a value that is no string has been
      * inferred to be text, or two keys differ only in case. */
     bool *blended;

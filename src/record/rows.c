@@ -184,3 +184,25 @@ size_t hr_array_size(const hr_field *field, const hr_array *array)
         size += hr_array_size(&field->children[i], &array->children[i]);
     return size;
 }
+
+const hr_field *hr_schema_with_column(const hr_field *schema, hr_field column, hr_arena *arena)
+{
+    hr_field *wider = HR_ARENA_ARRAY(arena, hr_field, schema->child_count + 2), *fields = wider + 1;
+    for (size_t i = 0; i < schema->child_count; i++)
+        fields[i] = schema->children[i];
+    *wider = *schema;
+    wider->children = fields;
+    fields[wider->child_count++] = column;
+    return wider;
+}
+
+hr_array hr_array_with_column(const hr_field *schema, const hr_array *records, hr_array column,
+                              hr_arena *arena)
+{
+    hr_array wider = *records, *columns = HR_ARENA_ARRAY(arena, hr_array, schema->child_count + 1);
+    for (size_t i = 0; i < schema->child_count; i++)
+        columns[i] = records->children[i];
+    columns[schema->child_count] = column;
+    wider.children = columns;
+    return wider;
+}

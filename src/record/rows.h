@@ -9,6 +9,10 @@ hr_array hr_array_take(const hr_field *field, const hr_array *array, const uint3
 /* Shares the values with the original. */
 hr_array hr_array_slice(const hr_field *field, const hr_array *array, size_t start, size_t count,
                         hr_arena *arena);
+/* The same records with one more column, at the end. `schema` is the one without it. */
+const hr_field *hr_schema_with_column(const hr_field *schema, hr_field column, hr_arena *arena);
+hr_array hr_array_with_column(const hr_field *schema, const hr_array *records, hr_array column,
+                              hr_arena *arena);
 /* `array` has the builder's type. */
 void hr_builder_add_rows(hr_builder *builder, const hr_array *array, size_t start, size_t count);
 /* The memory that its values take. */

@@ -189,14 +189,18 @@ static void append(hr_stager *self, hr_open_lot *lot, const hr_field *schema, co
     lot->changed = self->added = true;
 }
 
+size_t hr_stager_room(const hr_stager *stager, const hr_open_lot *lot)
+{
+    uint64_t most = stager->rules.max_count;
+    return most ? MIN(most - lot->count, HR_BATCH_ROWS) : HR_BATCH_ROWS;
+}
+
 bool hr_stager_add(hr_stager *stager, hr_open_lot *lot, const hr_field *schema,
                    const hr_array *rows, hr_error *error)
 {
     const hr_stager_rules *rules = &stager->rules;
     for (size_t start = 0, count; start < rows->length; start += count) {
-        count = MIN(rows->length - start, HR_BATCH_ROWS);
-        if (rules->max_count)
-            count = MIN(count, rules->max_count - lot->count);
+        count = MIN(rows->length - start, hr_stager_room(stager, lot));
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_array some = hr_array_slice(schema, rows, start, count, arena);
         append(stager, lot, schema, &some);

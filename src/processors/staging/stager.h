@@ -51,6 +51,8 @@ void hr_stager_free(hr_stager *stager);
 /* The open lot for `key`, valid until the hook returns. `label` is for the lots that it has to
  * begin under that key, and is copied. */
 hr_open_lot *hr_stager_open(hr_stager *stager, hr_bytes key, hr_bytes label);
+/* How many records hr_stager_add keeps together, in one frame of one lot, if they come next. */
+size_t hr_stager_room(const hr_stager *stager, const hr_open_lot *lot);
 /* A failure is the disk's: return HR_UNAVAILABLE. */
 bool hr_stager_add(hr_stager *stager, hr_open_lot *lot, const hr_field *schema,
                    const hr_array *rows, hr_error *error);

@@ -11,6 +11,7 @@ typedef struct column {
     hr_builder *builder;
     hr_json_kind kind; /* in a given schema, HR_JSON_NUMBER is any scalar but a string */
     hr_guess guess;
+    bool wanted_as_text;
     size_t null_bytes;
     struct column *parent, *children;
     /* Of a struct's member: `"name"`, and the member that came after it last time. Keys mostly
@@ -26,7 +27,7 @@ struct hr_json_decoder {
     column root;
     bool inferred, wants_wider, has_blended;
     size_t null_bytes;
-    hr_buffer key_slots;
+    hr_buffer absent, key_slots;
     hr_buffer text; /* for `own` */
     hr_json_scanner own;
 };
@@ -63,8 +64,10 @@ static void init(column *target, column *parent, hr_builder *builder, const hr_j
     *target = (column){builder, shape ? shape->kind : kind_of_field(field), .parent = parent,
                        .null_bytes = MAX(hr_field_width(field->type), sizeof(int32_t)),
                        .children = g_new0(column, field->child_count)};
-    if (shape)
+    if (shape) {
         target->guess = shape->guess;
+        target->wanted_as_text = shape->wanted_as_text;
+    }
     if (field->type == HR_FIELD_LIST)
         init(target->children, target, builder->children, shape ? shape->items : NULL);
     if (field->type == HR_FIELD_MAP)
@@ -109,6 +112,7 @@ static void clear(column *target)
 void hr_json_decoder_free(hr_json_decoder *decoder)
 {
     clear(&decoder->root);
+    hr_buffer_clear(&decoder->absent);
     hr_buffer_clear(&decoder->key_slots);
     hr_buffer_clear(&decoder->text);
     hr_buffer_clear(&decoder->own.unescaped);
@@ -227,7 +231,7 @@ G_ALWAYS_INLINE static inline bool decode_value(hr_json_decoder *decoder, column
     if (hr_json_peek(scanner) == 'n')
         return hr_json_word(scanner, &(hr_bytes){0}) && add_null(decoder, target, scanner);
     if (target->kind == HR_JSON_TEXT) {
-        decoder->has_blended |= *scanner->at != '"';
+        decoder->has_blended |= *scanner->at != '"' && !target->wanted_as_text;
         return decode_text(target->builder, scanner);
     }
     if (target->kind >= HR_JSON_LIST)
@@ -346,6 +350,14 @@ static bool find_member(hr_json_decoder *decoder, const column *object, hr_json_
     return true;
 }
 
+static void note_absent(hr_json_decoder *decoder, size_t member)
+{
+    hr_buffer *bits = &decoder->absent;
+    while (bits->size <= member / 8)
+        hr_put_raw(bits, "", 1);
+    ((uint8_t *)bits->data)[member / 8] |= 1U << member % 8;
+}
+
 static bool decode_struct(hr_json_decoder *decoder, column *object, hr_json_scanner *scanner)
 {
     size_t row = object->builder->length, missing = object->builder->field->child_count;
@@ -376,6 +388,8 @@ static bool decode_struct(hr_json_decoder *decoder, column *object, hr_json_scan
             continue;
         if (!add_null(decoder, member, scanner))
             return false;
+        if (!object->parent)
+            note_absent(decoder, (size_t)(member - object->children));
         missing--;
     }
     hr_builder_end_struct(object->builder);
@@ -394,7 +408,7 @@ static bool decode_nested(hr_json_decoder *decoder, column *target, hr_json_scan
 
 bool hr_json_decode(hr_json_decoder *decoder, hr_json_scanner *scanner)
 {
-    decoder->null_bytes = 0;
+    decoder->null_bytes = decoder->absent.size = 0;
     decoder->wants_wider = false;
     return decode_value(decoder, &decoder->root, scanner);
 }
@@ -414,6 +428,11 @@ const char *hr_json_decode_text(hr_json_decoder *decoder, hr_bytes text)
 size_t hr_json_null_bytes(const hr_json_decoder *decoder)
 {
     return decoder->null_bytes;
+}
+
+hr_bytes hr_json_absent(const hr_json_decoder *decoder)
+{
+    return hr_buffer_bytes(&decoder->absent);
 }
 
 bool hr_json_has_blended(const hr_json_decoder *decoder)

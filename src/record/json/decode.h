@@ -18,6 +18,8 @@ bool hr_json_decode(hr_json_decoder *decoder, hr_json_scanner *scanner);
 const char *hr_json_decode_text(hr_json_decoder *decoder, hr_bytes text);
 /* About how much memory the last row's nulls take, which the size of its text does not bound. */
 size_t hr_json_null_bytes(const hr_json_decoder *decoder);
+/* A bit for each column whose key the last row lacked, up to the last such. */
+hr_bytes hr_json_absent(const hr_json_decoder *decoder);
 /* Whether the last row failed in a way that inferring again could cure. */
 bool hr_json_wants_wider(const hr_json_decoder *decoder);
 /* Whether inference has made text of any value that is not a string. */

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "record/json/decode.h"
 #include "record/json/source.h"
+#include "record/rows.h"
 #include "record/text/advice.h"
 #include "record/text/source.h"
 
@@ -17,6 +18,7 @@ typedef struct json_reader {
     const hr_field *schema;
     hr_json_source *source;
     hr_builder *builder;
+    hr_builder *absent; /* of HR_ABSENT_COLUMN, which `builder` lacks; or NULL */
     hr_json_decoder *decoder;
     size_t rows; /* that are complete in the builder */
     bool wants_wider;
@@ -61,6 +63,7 @@ static void stop(json_reader *reader)
 {
     g_clear_pointer(&reader->decoder, hr_json_decoder_free);
     g_clear_pointer(&reader->builder, hr_builder_free);
+    g_clear_pointer(&reader->absent, hr_builder_free);
     g_clear_pointer(&reader->source, hr_json_source_free);
 }
 
@@ -68,6 +71,11 @@ static bool start(json_reader *reader, const hr_field *schema, const hr_json_sha
                   hr_error *error)
 {
     reader->schema = schema;
+    if (shape && reader->options->notes_absence && schema->child_count) {
+        static const hr_field absent = {HR_ABSENT_COLUMN, HR_FIELD_BINARY};
+        reader->schema = hr_schema_with_column(schema, absent, reader->schemas);
+        reader->absent = hr_builder_new(&absent);
+    }
     reader->builder = hr_builder_new(schema);
     reader->decoder = hr_json_decoder_new(reader->builder, shape);
     reader->source = hr_json_source_new(reader->input, reader->options, reader->by_line, error);
@@ -78,6 +86,7 @@ static bool infer_and_start(json_reader *reader, uint64_t limit, hr_error *error
 {
     hr_json_inference inference;
     hr_json_inference_init(&inference);
+    inference.text_keys = reader->options->text_if_present;
     bool good;
     do {
         inference.incomplete = false;
@@ -159,6 +168,8 @@ static hr_read_result read_batch(json_reader *reader, hr_arena *arena, hr_array 
         hr_bytes text = hr_json_record_text(reader->source);
         if (step == HR_JSON_RECORD) {
             reader->rows++;
+            if (reader->absent)
+                hr_builder_add_bytes(reader->absent, hr_json_absent(reader->decoder));
             size += text.size + hr_json_null_bytes(reader->decoder);
         } else if (step == HR_JSON_END) {
             break;
@@ -176,6 +187,9 @@ static hr_read_result read_batch(json_reader *reader, hr_arena *arena, hr_array 
     if (options->blended)
         *options->blended |= hr_json_has_blended(reader->decoder);
     *records = hr_builder_finish(reader->builder, arena);
+    if (reader->absent)
+        *records = hr_array_with_column(reader->builder->field, records,
+                                        hr_builder_finish(reader->absent, arena), arena);
     return HR_READ_RECORDS;
 }
 

@@ -68,6 +68,14 @@ static bool is_sparse(const hr_json_shape *shape)
     return shape->members_seen * 10 < shape->objects_seen * shape->members->len;
 }
 
+static bool is_text_key(const hr_json_inference *inference, const char *key)
+{
+    for (const char *const *name = inference->text_keys; name && *name; name++)
+        if (g_ascii_strcasecmp(*name, key) == 0)
+            return true;
+    return false;
+}
+
 /* The shape for the value under `key`, or NULL if there are too many keys. */
 static hr_json_shape *find_member(hr_json_inference *inference, hr_json_shape *shape, hr_bytes key)
 {
@@ -93,6 +101,9 @@ static hr_json_shape *find_member(hr_json_inference *inference, hr_json_shape *s
         inference->blended |=
             g_ascii_strcasecmp(((hr_json_shape *)shape->members->pdata[i])->name, key.data) == 0;
     member = new_shape(inference, key.data);
+    member->wanted_as_text = shape == inference->root && is_text_key(inference, key.data);
+    if (member->wanted_as_text)
+        member->kind = HR_JSON_TEXT;
     g_ptr_array_add(shape->members, member);
     g_hash_table_insert(shape->by_name, member->name, member);
     return member;
@@ -129,7 +140,7 @@ static bool observe(hr_json_inference *inference, hr_json_shape *shape, hr_json_
                     unsigned depth)
 {
     char first = hr_json_peek(scanner);
-    if (first == 'n')
+    if (first == 'n' || shape->wanted_as_text)
         return hr_json_skip(scanner);
     hr_json_kind kind = hr_json_kind_of(first);
     if (kind == HR_JSON_STRUCT && shape->kind == HR_JSON_MAP)

@@ -17,6 +17,7 @@ typedef enum hr_json_kind {
 typedef struct hr_json_shape {
     hr_json_kind kind;
     char *name;
+    bool wanted_as_text;
     hr_guess guess;              /* of numbers */
     struct hr_json_shape *items; /* of a list; a map's values */
     uint64_t first_record;       /* with a value here */
@@ -30,6 +31,7 @@ typedef struct hr_json_shape {
 typedef struct hr_json_inference {
     hr_json_shape *root;
     size_t field_count;
+    const char *const *text_keys; /* see text_if_present in hr_read_options */
     /* A struct turned out to be a map, and forgot its values. The records must be seen again. */
     bool incomplete;
     bool blended; /* see hr_read_options */
