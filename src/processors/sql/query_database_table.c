@@ -1,14 +1,20 @@
 /* QueryDatabaseTable: reads the rows that are new since its last run.
  *
  * A run finds the column's highest value, its ceiling, and lets it settle: rows with that value or
- * a lower one may not be committed yet. It then reads up to the ceiling in pages. A page is a range
- * of values, not a number of rows, so rows that tie are always in the same one. */
+ * a lower one may not be committed yet. It then waits for the transactions that could still hold
+ * some, and reads up to the ceiling in pages. A page is a range of values, not a number of rows, so
+ * rows that tie are always in the same one. */
 #include "processors/builtin.h"
 #include "processors/sql/link.h"
 #include "processors/sql/results.h"
+#include "processors/sql/writers.h"
 
 enum {
     SUCCESS
+};
+
+enum {
+    LONG_WAIT_MS = 5000
 };
 
 typedef struct querier {
@@ -18,6 +24,10 @@ typedef struct querier {
     char *position_key;
     GBytes *ceiling; /* NULL between runs */
     int64_t settled_at_ms;
+    hr_context *context;
+    GHashTable *awaited;      /* PostgreSQL's transactions; NULL until this run has looked */
+    int64_t waiting_since_ms; /* for a transaction; or 0 */
+    bool wait_is_logged;
 } querier;
 
 /* One session's. A position is a value's type in a byte, and then its text. */
@@ -28,7 +38,7 @@ typedef struct reading {
     hr_db *db;
     const hr_db_table *table;
     const char *column; /* quoted; NULL if every run reads every row */
-    bool by_day;
+    bool by_day, by_time;
     hr_bytes position; /* missing before the first page */
 } reading;
 
@@ -49,8 +59,7 @@ static bool check(const hr_settings *settings, hr_error *error)
 
 static void *start(hr_context *context, const hr_settings *settings, hr_error *error)
 {
-    (void)context;
-    querier self = {hr_sql_link_of(settings), .settings = settings};
+    querier self = {hr_sql_link_of(settings), .settings = settings, .context = context};
     if (!hr_sql_output_init(&self.output, settings, error))
         return NULL;
     self.position_key = g_strjoin("/", "after", hr_setting_text(settings, "table"),
@@ -63,6 +72,7 @@ static void stop(void *data)
     querier *self = data;
     hr_sql_link_down(&self->link);
     g_bytes_unref(self->ceiling);
+    g_clear_pointer(&self->awaited, g_hash_table_unref);
     g_free(self->position_key);
     g_free(self);
 }
@@ -101,28 +111,34 @@ static const char *quoted_column(const reading *it, const char *name, hr_error *
     return hr_arena_printf(it->arena, "%s", quoted->str);
 }
 
-/* Runs `before`, the source of the rows after the position and up to `bound`, and `after`. The very
+typedef struct statement {
+    const char *sql;
+    hr_db_value values[2];
+    size_t count;
+} statement;
+
+/* `before`, the source of the rows after the position and up to `bound`, and `after`. The very
  * first page also has the rows that have no value. */
-static bool query_range(const reading *it, const char *before, hr_bytes bound, bool with_nulls,
-                        const char *after, hr_db_outcome *outcome, hr_error *error)
+static statement over_range(const reading *it, const char *before, hr_bytes bound, bool with_nulls,
+                            const char *after)
 {
     const char *where = hr_setting_text(it->self->settings, "where");
     g_autoptr(GString) sql = g_string_new(before);
-    hr_db_value values[2];
-    size_t count = 0;
+    statement made = {0};
     g_string_append_printf(sql, " FROM %s WHERE (%s\n)", it->table->name, where ? where : "1 = 1");
     if (it->position.size) {
         g_string_append_printf(sql, " AND %s > ?", it->column);
-        values[count++] = value_of(it->position);
+        made.values[made.count++] = value_of(it->position);
     }
     if (bound.size) {
         g_string_append_printf(sql, " AND (%s <= ?", it->column);
         if (with_nulls && !it->position.data)
             g_string_append_printf(sql, " OR %s IS NULL", it->column);
         g_string_append_c(sql, ')');
-        values[count++] = value_of(bound);
+        made.values[made.count++] = value_of(bound);
     }
-    return hr_db_query(it->db, g_string_append(sql, after)->str, values, count, outcome, error);
+    made.sql = hr_arena_printf(it->arena, "%s%s", sql->str, after);
+    return made;
 }
 
 /* `highest` is missing if there is no row. */
@@ -131,7 +147,8 @@ static bool query_highest(const reading *it, const char *before, hr_bytes bound,
 {
     hr_db_outcome outcome;
     hr_db_rows rows;
-    if (!query_range(it, before, bound, false, after, &outcome, error))
+    statement query = over_range(it, before, bound, false, after);
+    if (!hr_db_query(it->db, query.sql, query.values, query.count, &outcome, error))
         return false;
     hr_read_result result = hr_db_read(it->db, it->arena, &rows, error);
     *highest = (hr_bytes){0};
@@ -182,7 +199,8 @@ static bool emit_rows(const reading *it, hr_bytes bound, hr_error *error)
     hr_db_outcome outcome;
     uint64_t rows;
     hr_batch *batch = NULL;
-    if (query_range(it, select->str, bound, true, order, &outcome, error))
+    statement query = over_range(it, select->str, bound, true, order);
+    if (hr_db_query(it->db, query.sql, query.values, query.count, &outcome, error))
         batch = hr_sql_results(it->session, it->db, outcome.schema, &it->self->output, NULL, &rows,
                                error);
     if (batch && rows) {
@@ -191,6 +209,61 @@ static bool emit_rows(const reading *it, hr_bytes bound, hr_error *error)
         hr_session_transfer(it->session, batch, SUCCESS);
     }
     return batch;
+}
+
+/* ---- Open transactions ---- */
+
+static bool waits_in(const reading *it, hr_db_dialect dialect)
+{
+    return hr_db_dialect_of(it->db) == dialect &&
+           hr_setting_number(it->self->settings, "wait_for_transactions");
+}
+
+static void wait_for(const reading *it, const char *transaction)
+{
+    querier *self = it->self;
+    int64_t now_ms = hr_clock_steady_ms();
+    if (!self->waiting_since_ms)
+        self->waiting_since_ms = now_ms;
+    int64_t waited_ms = now_ms - self->waiting_since_ms;
+    if (waited_ms >= LONG_WAIT_MS && !self->wait_is_logged)
+        hr_context_log(self->context, HR_LOG_WARNING,
+                       "new rows of %s wait for the end of %s, which may yet add earlier ones",
+                       it->table->name, transaction);
+    self->wait_is_logged = waited_ms >= LONG_WAIT_MS;
+    hr_session_again(it->session, CLAMP(waited_ms / 4, 20, 2000));
+}
+
+/* now() is when a transaction began, so one that has only read so far may yet write an old time. */
+static bool find_older_transaction(const reading *it, const char **found, hr_error *error)
+{
+    GHashTable **awaited = &it->self->awaited;
+    if (!waits_in(it, HR_DB_POSTGRESQL) || (*awaited && !g_hash_table_size(*awaited)))
+        return true;
+    if (!hr_track_transactions(it->db, it->by_time, awaited, error))
+        return false;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, *awaited);
+    g_hash_table_iter_next(&iterator, NULL, (void **)found);
+    return true;
+}
+
+/* The key tells apart rows that tie. */
+static bool find_writer_of_page(const reading *it, hr_bytes end, const char **found,
+                                hr_error *error)
+{
+    if (!waits_in(it, HR_DB_MYSQL))
+        return true;
+    g_autoptr(GString) select = g_string_append(g_string_new("SELECT "), it->column);
+    for (size_t i = 0; i < it->table->column_count; i++)
+        if (it->table->columns[i].key)
+            hr_db_quote(it->db, g_string_append(select, ", "), it->table->columns[i].field.name);
+    statement query = over_range(it, select->str, end, false, "");
+    bool any;
+    if (!hr_find_uncommitted(it->db, query.sql, query.values, query.count, &any, error))
+        return false;
+    *found = any ? "a transaction that has written to it" : NULL;
+    return true;
 }
 
 /* ---- Runs ---- */
@@ -206,6 +279,7 @@ static bool begin_run(const reading *it, hr_error *error)
     } else if (ceiling.data) {
         int64_t settle_ms = hr_setting_number(self->settings, "settle");
         self->ceiling = g_bytes_new(ceiling.data, ceiling.size);
+        g_clear_pointer(&self->awaited, g_hash_table_unref);
         self->settled_at_ms = hr_clock_steady_ms() + settle_ms;
         hr_session_again(it->session, settle_ms);
     }
@@ -215,11 +289,20 @@ static bool begin_run(const reading *it, hr_error *error)
 static bool read_page(const reading *it, hr_error *error)
 {
     querier *self = it->self;
-    hr_bytes ceiling, end;
+    hr_bytes ceiling, end = {0};
+    const char *open = NULL;
     ceiling.data = g_bytes_get_data(self->ceiling, &ceiling.size);
-    if (!find_page_end(it, ceiling, &end, error))
+    if (!find_older_transaction(it, &open, error) ||
+        (!open && !find_page_end(it, ceiling, &end, error)))
         return false;
     bool advances = end.data && !hr_bytes_equal(end, it->position);
+    if (advances && !find_writer_of_page(it, end, &open, error))
+        return false;
+    if (open) {
+        wait_for(it, open);
+        return true;
+    }
+    self->waiting_since_ms = 0;
     if (advances && !emit_rows(it, end, error))
         return false;
     if (advances)
@@ -242,7 +325,9 @@ static bool read_table(querier *self, hr_session *session, hr_error *error)
         return emit_rows(&it, (hr_bytes){0}, error);
     if (!(it.column = quoted_column(&it, column, error)))
         return false;
-    it.by_day = g_ascii_strcasecmp(hr_db_find_column(it.table, column)->declared, "date") == 0;
+    const hr_db_column *rising = hr_db_find_column(it.table, column);
+    it.by_day = g_ascii_strcasecmp(rising->declared, "date") == 0;
+    it.by_time = it.by_day || rising->field.type == HR_FIELD_TIMESTAMP;
     it.position = hr_state_get(session, self->position_key);
     if (!it.position.data) {
         hr_bytes first = hr_bytes_of(hr_setting_text(self->settings, "start_after"));
@@ -276,9 +361,13 @@ static const hr_property properties[] = {
     {"start_after", HR_PROPERTY_TEXT, "The first run reads only the rows with a higher value."},
     {"skip_existing", HR_PROPERTY_BOOLEAN, "The first run only notes the highest value.", "false"},
     {"settle", HR_PROPERTY_DURATION,
-     "How long after a value is seen its rows are read. Make it longer than the transactions that "
-     "write to the table, and than one tick of a time column.",
+     "How long after a value is seen its rows are read. Make it longer than one tick of a time "
+     "column, and than any transaction that is not waited for.",
      "2 s"},
+    {"wait_for_transactions", HR_PROPERTY_BOOLEAN,
+     "In PostgreSQL and MySQL, whether reading also waits for open transactions that may yet add "
+     "rows with lower values.",
+     "true"},
     {"page_rows", HR_PROPERTY_INTEGER,
      "How many rows a query reads, with any that tie with its last.", "100000", .minimum = 1},
     HR_SQL_RESULT_PROPERTIES,

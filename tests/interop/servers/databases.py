@@ -1,5 +1,6 @@
 """Debian's PostgreSQL and MariaDB, each with TLS, a database `test` and a user `app`."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -35,6 +36,20 @@ class Database(Server):
         password = quote(PASSWORD, safe="")
         return f"{self.scheme}://app:{password}@{host}:{port or self.port}/test{options}"
 
+    def sql(self, script, database="test"):
+        return run(*self.client(database), input=self.preamble + script)
+
+    @contextlib.contextmanager
+    def transaction(self, script):
+        """Runs `script`, which must print nothing. Yields a list to run before the commit."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(list(map(str, self.client("test"))), **pipes) as client:
+            print(f"{self.preamble} begin; {script}; select 1;", file=client.stdin, flush=True)
+            assert client.stdout.readline() == "1\n"
+            yield (rest := [])
+            client.communicate("; ".join([*rest, "commit;"]))
+            assert client.returncode == 0
+
     def rows(self, query):
         """As the database's own client prints them, with NULL for null."""
         return [line.split("\t") for line in self.sql(query).split("\n")[:-1]]
@@ -62,6 +77,7 @@ class Database(Server):
 class Postgres(Database):
     scheme, first_database = "postgresql", "postgres"
     setup = f"create user app password '{PASSWORD}'; create database test owner app"
+    preamble = "set timezone = 'UTC'; set datestyle = 'ISO'; set client_encoding = 'UTF8';"
     stop_signal = signal.SIGINT
 
     def __init__(self, *settings):
@@ -99,18 +115,18 @@ class Postgres(Database):
             f"--{setting}" for setting in settings
         ]
 
-    def sql(self, script, database="test"):
+    def client(self, database):
         user = "app" if database == "test" else "admin"
         where = ["-h", self.folder, "-p", self.port, "-U", user, database]
         style = ["-XqAt", "-F", "\t", "-P", "null=NULL", "-v", "ON_ERROR_STOP=1"]
-        session = os.environ | {"PGTZ": "UTC", "PGDATESTYLE": "ISO", "PGCLIENTENCODING": "UTF8"}
-        return run(self.programs / "psql", *style, *where, input=script, env=session)
+        return [self.programs / "psql", *style, *where]
 
 
 class MariaDB(Database):
     """It is lax by default, as many are: values that do not fit are cut short."""
 
     scheme, first_database = "mariadb", "mysql"
+    preamble = "set time_zone = '+00:00';"
     setup = f"""create database test character set utf8mb4;
                 create user app@'127.0.0.1' identified by '{PASSWORD}';
                 grant all on test.* to app@'127.0.0.1'"""
@@ -135,7 +151,7 @@ class MariaDB(Database):
             "--default-time-zone=+09:00",
         ]
 
-    def sql(self, script, database="test"):
+    def client(self, database):
         client = ["mariadb", "--no-defaults", f"--socket={self.folder}/socket", "-u", "root"]
-        style = ["-BNr", "--default-character-set=utf8mb4"]
-        return run(*client, *style, database, input=f"set time_zone = '+00:00'; {script}")
+        style = ["-BNrn", "--default-character-set=utf8mb4"]
+        return [*client, *style, database]
