@@ -22,7 +22,8 @@ const char *hr_db_scheme(const char *url, hr_arena *arena, const char **rest)
     if (!scheme)
         return NULL;
     *rest = url + strlen(scheme) + 1;
-    return hr_arena_printf(arena, "%s", scheme);
+    /* SQLAlchemy adds its driver: postgresql+psycopg2. */
+    return hr_arena_printf(arena, "%.*s", (int)strcspn(scheme, "+"), scheme);
 }
 
 static bool is_named(const char *name, const char *one, const char *other)
@@ -35,6 +36,8 @@ static void parse_options(const char *text, hr_arena *arena, hr_db_address *addr
     hr_db_option *options = HR_ARENA_ARRAY(arena, hr_db_option, strlen(text) + 1);
     address->options = options;
     while (*text++) {
+        if (g_str_has_prefix(text - 1, "&amp;")) /* as copied from NiFi's XML */
+            text += strlen("amp;");
         const char *end = text + strcspn(text, "?&;"), *equals = text + strcspn(text, "=?&;");
         hr_db_option option = {decode(arena, text, equals),
                                decode(arena, MIN(equals + 1, end), end)};
@@ -103,7 +106,7 @@ bool hr_db_address_parse(const char *rest, bool hostless, hr_arena *arena, hr_db
         rest = end + (*end == '/');
     }
     const char *end = rest + strcspn(rest, "?;");
-    if (!sound || memchr(rest, ':', (size_t)(end - rest)))
+    if (!sound || rest + strcspn(rest, ":@") < end)
         return hr_fail(error, "the URL is not scheme://user:password@host:port/database, with one "
                               "host; in a password, write / as %%2F, ? as %%3F and ; as %%3B");
     if (end > rest)
@@ -135,6 +138,12 @@ bool hr_db_address_check_options(const hr_db_address *address, const char *known
     return true;
 }
 
+static bool option_ends(const hr_db_address *address, const char *name, const char *end)
+{
+    const char *value = hr_db_address_option(address, name);
+    return value && g_str_has_suffix(value, end);
+}
+
 bool hr_db_address_tls(const hr_db_address *address, hr_db_tls_mode *mode, hr_error *error)
 {
     static const char *const spellings[] = {
@@ -145,8 +154,17 @@ bool hr_db_address_tls(const hr_db_address *address, hr_db_tls_mode *mode, hr_er
         [HR_DB_TLS_VERIFY_HOST] = " verify-full verify_identity true ",
     };
     const char *asked = hr_db_address_option(address, "sslmode");
+    asked = asked ? asked : hr_db_address_option(address, "ssl-mode");
+    /* JDBC's ways of asking for no check. */
+    if (!asked && !option_ends(address, "ssl", "false") &&
+        !option_ends(address, "useSSL", "false") &&
+        (option_ends(address, "verifyServerCertificate", "false") ||
+         option_ends(address, "sslfactory", ".NonValidatingFactory")))
+        asked = "require";
     asked = asked ? asked : hr_db_address_option(address, "ssl");
     asked = asked ? asked : hr_db_address_option(address, "useSSL");
+    if (!asked && option_ends(address, "requireSSL", "true"))
+        asked = "true";
     *mode = address->loopback ? HR_DB_TLS_IF_OFFERED : HR_DB_TLS_VERIFY_HOST;
     if (!asked)
         return true;
