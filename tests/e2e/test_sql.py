@@ -159,6 +159,7 @@ def test_a_data_folder_from_a_backup_loses_no_new_rows(headrace, db):
         ("postgresql://me:12/hunter2@localhost/d", "select 1", "write / as %2F"),
         ("mysql://localhost/d?password=a&hunter2", "select 1", "unknown option"),
         ("mysql://me:hunter2@localhost/d?sslMode=maybe", "select 1", "verify-full"),
+        ("postgresql://u:12/hunter2=@db.invalid/x", "select 1", "%2F"),
         (URL, "select '${filename}'", "put it in parameters"),
     ],
 )
@@ -176,3 +177,63 @@ def test_local_refuses_a_remote_database_unless_it_is_mapped(headrace, db):
     assert "--map" in result.stdout + result.stderr
     mapped = ["--local", "trial", "--map", f"{remote}={URL}"]
     assert URL in headrace.command("import", path, *mapped).stdout
+
+
+def test_an_absent_key_is_not_a_null(headrace, db):
+    db.execute("create table t (id int primary key, a text default 'A', n int not null default 7)")
+    records = [{"id": 1, "a": "x", "n": 1}, {"id": 2}, {"id": 3, "a": None}, {"id": 1}, {}]
+    assert sorted(load(headrace, URL, "t", records)[0], key=len) == [{}, {"id": 1}]
+    assert rows(db, "select * from t") == [(1, "x", 1), (2, "A", 7), (3, None, 7)]
+    records = [{"id": 1, "n": 2}, {"id": 2, "a": None}, {"a": "no key"}, {"id": 3, "a": "z"}]
+    assert load(headrace, URL, "t", records, mode="upsert")[0] == [{"a": "no key"}]
+    assert rows(db, "select * from t") == [(1, "x", 2), (2, None, 7), (3, "z", 7)]
+
+
+def test_an_upsert_need_not_repeat_what_is_required(headrace, db):
+    db.execute("create table t (id int primary key, a text not null, b text)")
+    db.execute("insert into t values (1, 'kept', 'old')")
+    records = [{"id": 1, "b": "new"}, {"id": 2, "b": "new"}]
+    assert load(headrace, URL, "t", records, mode="upsert")[0] == records[1:]
+    assert rows(db, "select * from t") == [(1, "kept", "new")]
+
+
+def test_json_keeps_its_spelling_in_text(headrace, db):
+    db.execute("create table t (n text, doc text)")
+    load(headrace, URL, "t", '{"N":1.50,"doc":{"a":1}}\n{"N":2,"doc":{"a":0.5,"b":null}}\n')
+    assert rows(db, "select * from t") == [("1.50", '{"a":1}'), ("2", '{"a":0.5,"b":null}')]
+
+
+def test_a_refused_row_keeps_its_attributes(headrace, db):
+    db.execute("create table t (name text, n int check (n % 3 <> 1))")
+    for name in "abc":
+        offer(headrace, [{"name": name, "n": n} for n in range(5)], name)
+    flow = loading(URL, "t", commit={"count": 3}).replace(
+        '"bad", "file', '"bad/${filename}", "file'
+    )
+    headrace.run_once(flow)
+    for name in "abc":
+        bad = take(headrace.folder / "bad" / name)
+        assert sorted((record["name"], record["n"]) for record in bad) == [(name, 1), (name, 4)]
+
+
+def test_a_flowfile_that_names_no_table_holds_up_no_other(headrace, db):
+    db.execute("create table t (id int)")
+    offer(headrace, [{"id": 1}, {"id": 2}], "missing")
+    bad, log = load(headrace, URL, "${filename}", [{"id": 3}], "t")
+    assert sorted(record["id"] for record in bad) == [1, 2]
+    assert "no such table: missing" in log
+    assert rows(db, "select * from t") == [(3,)]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "jdbc:postgresql://db.invalid/x?ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory",
+        "postgresql+psycopg2://u@db.invalid/x?keepalives=1&client_encoding=utf8",
+        "jdbc:mysql://db.invalid/x?verifyServerCertificate=false&useSSL=true&requireSSL=true",
+        "jdbc:mysql://db.invalid/x?useLegacyDatetimeCode=false&amp;serverTimezone=UTC",
+        "mysql://u@db.invalid:25060/x?ssl-mode=REQUIRED&charset=utf8mb4",
+    ],
+)
+def test_urls_as_they_are_pasted(headrace, url):
+    headrace.command("check", headrace.file(reading(type="ExecuteSQL", url=url, sql="select 1")))

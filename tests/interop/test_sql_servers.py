@@ -188,7 +188,7 @@ def test_no_value_is_rounded_or_cut_short(headrace, db):
 @pytest.mark.parametrize("mode", ["insert", "upsert"])
 def test_postgres_refuses_a_nul_in_text(headrace, postgres, other_type, mode):
     create(postgres, f"id int primary key, s text, other {other_type}")
-    records = [{"id": 1, "s": "a\0b", "other": 1}, {"id": 2, "s": "a", "other": 1}]
+    records = [{"id": 1, "s": "a\0b", "other": "1"}, {"id": 2, "s": "a", "other": "1"}]
     assert load(headrace, postgres.url(), "t", records, mode=mode)[0] == records[:1]
     assert postgres.rows("select id from t") == [["2"]]
 
@@ -227,6 +227,60 @@ def test_upsert_and_ignore(headrace, db):
     ]
 
 
+def test_an_absent_key_is_not_a_null(headrace, db):
+    create(db, "id int primary key, a varchar(9) default 'A', n int not null, b text")
+    records = [
+        {"id": 1, "a": "x", "n": 1, "b": "y"},
+        {"id": 2, "n": 2},
+        {"id": 3, "a": None, "n": 3},
+    ]
+    assert load(headrace, db.url(), "t", [*records, {"id": 4}])[0] == [{"id": 4}]
+    records = [{"id": 1, "n": 5}, {"id": 2, "b": "z"}, {"id": 1, "a": None}, {"id": 4, "n": 4}]
+    assert load(headrace, db.url(), "t", [*records, {"id": 5}], mode="upsert")[0] == [{"id": 5}]
+    assert db.rows("select * from t order by id") == [
+        ["1", "NULL", "5", "y"],
+        ["2", "A", "2", "z"],
+        ["3", "NULL", "3", "NULL"],
+        ["4", "A", "4", "NULL"],
+    ]
+
+
+def test_documents_gain_no_keys_from_their_neighbours(headrace, postgres):
+    create(postgres, "id serial, doc jsonb")
+    load(headrace, postgres.url(), "t", [{"doc": {"a": 1}}, {"doc": {"a": 0.5, "b": 2}, "id": 7}])
+    assert postgres.rows("select * from t") == [["1", '{"a": 1}'], ["7", '{"a": 0.5, "b": 2}']]
+
+
+def test_keys_need_a_unique_index(headrace, db):
+    create(db, "id int primary key, k int, s text, unique (k, id)")
+    offer(headrace, [{"id": 1, "k": 1, "s": "a"}, {"id": 2, "k": 1, "s": "b"}])
+    flow = loading(db.url(), "t", mode="ignore", keys="K")
+    assert "no unique" in headrace.run_once(flow, expect=1).stderr
+    db.sql("create unique index by_k on t (k)")
+    headrace.run_once(flow)
+    assert db.rows("select s from t") == [["a"]]
+
+
+def test_an_upsert_leaves_an_identity_alone(headrace, postgres):
+    create(postgres, "id int generated always as identity, k int unique, s text")
+    records = [{"id": 5, "k": 1, "s": "a"}, {"id": 6, "k": 1, "s": "b"}]
+    assert load(headrace, postgres.url(), "t", records, mode="upsert", keys="k")[0] == []
+    assert postgres.rows("select * from t") == [["5", "1", "b"]]
+
+
+def test_a_trigger_may_refuse_with_any_state(headrace, db):
+    create(db, "id int")
+    if db.scheme == "mariadb":
+        db.sql("""\ndelimiter //\ncreate trigger picky before insert on t for each row
+            if new.id = 1 then signal sqlstate '99999'; end if //""")
+    else:
+        db.sql("""create function picky() returns trigger language plpgsql as $$ begin
+            if new.id = 1 then raise sqlstate '99999'; end if; return new; end $$;
+            create trigger picky before insert on t for each row execute function picky()""")
+    assert load(headrace, db.url(), "t", [{"id": 1}, {"id": 2}])[0] == [{"id": 1}]
+    assert db.rows("select * from t") == [["2"]]
+
+
 def test_constraints_refuse_single_rows(headrace, postgres):
     postgres.sql("""create schema "Odd.Schema"; create table parents (id int primary key);
         insert into parents values (1);
@@ -242,8 +296,8 @@ def test_constraints_refuse_single_rows(headrace, postgres):
 def test_views_and_row_security_are_respected(headrace, postgres):
     postgres.sql("""create table guarded (id int); create view simple as select * from guarded;
         alter table guarded enable row level security, force row level security;
-        create policy everyone on guarded using (true)""")
-    load(headrace, postgres.url(), "guarded", [{"id": 1}])
+        create policy everyone on guarded using (id > 0)""")
+    assert load(headrace, postgres.url(), "guarded", [{"id": 0}, {"id": 1}])[0] == [{"id": 0}]
     load(headrace, postgres.url(), "simple", [{"id": 2}])
     assert postgres.rows("select * from guarded order by id") == [["1"], ["2"]]
 
@@ -291,6 +345,28 @@ def test_a_row_that_commits_late_is_not_missed(headrace, postgres):
     postgres.sql("insert into t values (1), (2)")
     wait_until(lambda: published_files(headrace.folder / "out"))
     assert take(headrace.folder / "out") == [{"id": 1}, {"id": 2}, {"id": 2}]
+
+
+@pytest.mark.parametrize("column", ["id", "at"])
+def test_a_transaction_that_outlasts_settle_is_waited_for(headrace, db, column):
+    create(db, "id serial primary key, at timestamp(6) default current_timestamp(6)")
+    insert = "insert into t (id) values (default)"
+    # In PostgreSQL the time is that of the transaction's start, however late it writes.
+    writes_late = column == "at" and db.scheme == "postgresql"
+    with Proxy(db.port) as proxy:
+        url = db.url(proxy.port, options="?sslmode=disable")
+        settings = {"url": url, "table": "t", "column": column, "settle": 0, "schedule": "20 ms"}
+        with db.transaction("" if writes_late else insert) as rest:
+            rest += [insert] * writes_late
+            db.sql(insert)
+            proxy.drop_reply(to=b"UNCOMMITTED" if db.scheme == "mariadb" else b"pg_locks")
+            instance = headrace.start(reading(type="QueryDatabaseTable", **settings))
+            wait_until(lambda: proxy.faults)
+            instance.wait_for_log("new rows of .t. wait for the end of")
+            assert published_files(headrace.folder / "out") == []
+        wait_until(lambda: published_files(headrace.folder / "out"))
+        instance.stop()
+    assert sorted(record["id"] for record in take(headrace.folder / "out")) == [1, 2]
 
 
 def test_a_long_result(headrace, db):
@@ -353,7 +429,11 @@ def test_tls_is_verified_unless_the_host_is_plainly_loopback(headrace, db):
         "mariadb": """select count(*) n from information_schema.session_status
                       where variable_name = 'ssl_cipher' and variable_value <> ''""",
     }
-    for options in (trusting, "?sslmode=require"):
+    as_jdbc = {
+        "postgresql": "?ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory",
+        "mariadb": "?useSSL=true&verifyServerCertificate=false",
+    }
+    for options in (trusting, "?sslmode=require", as_jdbc[db.scheme]):
         url = db.url(host="127.1", options=options)
         assert query(headrace, url, encrypted[db.scheme]) == [{"n": 1}]
 

@@ -27,6 +27,11 @@ bool hr_db_fail(hr_error *error, const char *state, const char *message)
     return false;
 }
 
+bool hr_db_may_pass(const char *state)
+{
+    return strstr("08 25 40 53 55 57 58", (char[]){state[0], state[1], '\0'});
+}
+
 bool hr_db_explain(const hr_db *db, hr_error *error)
 {
     const hr_db_address *address = &db->address;

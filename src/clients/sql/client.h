@@ -101,6 +101,13 @@ bool hr_db_rollback(hr_db *db, hr_error *error);
 
 /* ---- Tables ---- */
 
+/* What a column gets from an INSERT that leaves it out. */
+typedef enum hr_db_fallback {
+    HR_DB_SOME_DEFAULT, /* or it is not known */
+    HR_DB_NULL,
+    HR_DB_NO_FALLBACK, /* the row is refused, unless a trigger helps */
+} hr_db_fallback;
+
 typedef struct hr_db_column {
     hr_field field;       /* its name, and the type that a query gives it */
     const char *declared; /* the type in the database's words */
@@ -109,6 +116,8 @@ typedef struct hr_db_column {
     int64_t length;       /* a string's most characters; 0 if it has no limit, or none is known */
     int fraction_digits;  /* the most that a time or timestamp keeps */
     int digits; /* the most that it keeps of a number that is not a 64-bit integer; or 0 */
+    hr_db_fallback fallback;
+    bool fixed; /* takes a value when its row is inserted, and never another */
 } hr_db_column;
 
 typedef struct hr_db_table {
@@ -145,8 +154,18 @@ typedef struct hr_db_target {
     const hr_zone *zone;
 } hr_db_target;
 
+/* Fails if the database would not notice that a row has the target's key already. */
+bool hr_db_check_keys(hr_db *db, const hr_db_target *target, hr_error *error);
+
+/* `absent` is NULL, or the records' HR_ABSENT_COLUMN. */
+static inline bool hr_db_is_absent(const hr_array *absent, size_t row, size_t field)
+{
+    hr_bytes bits = absent ? hr_array_bytes(absent, row) : (hr_bytes){0};
+    return field / 8 < bits.size && hr_bit((const uint8_t *)bits.data, field);
+}
+
 /* Inside a transaction, adds the rows by the fastest way that the database has. No value is rounded
- * or cut short. Rows that the database refuses are left out, and the rest go in: `causes` is then
- * set to an entry in `arena` for each row, NULL or why; and otherwise to NULL. */
-bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows, hr_arena *arena,
-                const char *const **causes, hr_error *error);
+ * or cut short, and a field that is absent from a row is left out of it. `causes` has an entry for
+ * each row. Those that have one are skipped, and those that are refused get one, in `arena`. */
+bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows,
+                const hr_array *absent, hr_arena *arena, const char **causes, hr_error *error);

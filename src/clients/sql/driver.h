@@ -71,6 +71,8 @@ enum {
 
 /* Fails with the first line of a server's `message`, and the code for its SQLSTATE. */
 bool hr_db_fail(hr_error *error, const char *state, const char *message);
+/* Whether a SQLSTATE tells of a passing condition, such as a conflict or a lack of resources. */
+bool hr_db_may_pass(const char *state);
 /* The end of the word, quoted text, comment, `??` or other character at `at`. */
 const char *hr_db_after_token(hr_db_dialect dialect, const char *at);
 /* The first `?` in `sql` that is outside quotes and comments, or NULL. `??` is not one. */

@@ -1,6 +1,7 @@
 #include "clients/sql/insert.h"
 
 #include "base/arena.h"
+#include "clients/sql/cells.h"
 #include "clients/sql/connection.h"
 
 enum {
@@ -45,10 +46,18 @@ static void put_into(const hr_db_insertion *self, GString *sql)
     put_names(self->db, sql, self->target.columns, width_of(self));
 }
 
+static bool is_updated(const hr_db_insertion *self, const hr_db_column *column)
+{
+    return !is_key(self, column) && !column->fixed;
+}
+
 /* Whether a row whose key is taken has anything to change. */
 static bool updates(const hr_db_insertion *self)
 {
-    return self->target.conflict == HR_DB_UPSERT && width_of(self) > self->target.key_count;
+    for (size_t i = 0; self->target.conflict == HR_DB_UPSERT && i < width_of(self); i++)
+        if (is_updated(self, self->target.columns[i]))
+            return true;
+    return false;
 }
 
 /* Puts `name = `, and then the name between `before` and `after`. */
@@ -76,7 +85,7 @@ static void put_conflict_clause(const hr_db_insertion *self, GString *sql)
     if (mysql && !updates(self))
         put_assignment(self->db, sql, target->keys[0], "", "");
     for (size_t i = 0, put = 0; updates(self) && i < width_of(self); i++) {
-        if (is_key(self, target->columns[i]))
+        if (!is_updated(self, target->columns[i]))
             continue;
         g_string_append(sql, put++ ? ", " : "");
         put_assignment(self->db, sql, target->columns[i], mysql ? "VALUES(" : "excluded.",
@@ -98,12 +107,17 @@ static bool insert_some(const hr_db_insertion *self, size_t *first, size_t end, 
     if (self->db->dialect == HR_DB_POSTGRESQL)
         g_string_append(sql, " OVERRIDING SYSTEM VALUE");
     size_t count = 0;
-    for (size_t bytes = 0; count < most * width && bytes < ENOUGH_BYTES; ++*first) {
-        g_string_append(sql, count ? ",(" : " VALUES (");
+    for (size_t bytes = 0, rows = 0; rows < most && bytes < ENOUGH_BYTES; rows++, ++*first) {
+        g_string_append(sql, rows ? ",(" : " VALUES (");
         for (size_t i = 0; i < width; i++) {
-            values[count] = value_at(self, *first, i, arena);
-            bytes += values[count++].text.size;
-            g_string_append_c(g_string_append_c(sql, '?'), i + 1 < width ? ',' : ')');
+            if (self->absent && self->absent[*first * width + i]) {
+                g_string_append(sql, "DEFAULT");
+            } else {
+                values[count] = value_at(self, *first, i, arena);
+                bytes += values[count++].text.size;
+                g_string_append_c(sql, '?');
+            }
+            g_string_append_c(sql, i + 1 < width ? ',' : ')');
         }
     }
     if (with_clause)
@@ -118,7 +132,7 @@ static hr_db_value *put_marks(const hr_db_insertion *self, GString *sql, size_t 
                               hr_db_value *values, hr_arena *arena)
 {
     for (size_t i = 0, put = 0; i < width_of(self); i++) {
-        if (is_key(self, self->target.columns[i]) != keys)
+        if (!(keys ? is_key : is_updated)(self, self->target.columns[i]))
             continue;
         g_string_append(sql, !put++ ? "" : keys ? " AND " : ", ");
         hr_db_quote(self->db, sql, self->target.columns[i]->field.name);
@@ -128,7 +142,7 @@ static hr_db_value *put_marks(const hr_db_insertion *self, GString *sql, size_t 
     return values;
 }
 
-/* For a database with no clause for conflicts. */
+/* For where a clause for conflicts will not do. */
 static bool update_or_insert(const hr_db_insertion *self, size_t *row, hr_error *error)
 {
     g_autoptr(hr_arena) arena = hr_arena_new(NULL);
@@ -151,11 +165,24 @@ static bool update_or_insert(const hr_db_insertion *self, size_t *row, hr_error 
     return true;
 }
 
-bool hr_db_insert(const hr_db_insertion *insertion, size_t first, size_t count, hr_error *error)
+/* Such an INSERT is refused before its conflict is noticed. */
+static bool lacks_required_column(const hr_db_insertion *self)
+{
+    const hr_db_table *table = self->target.table;
+    size_t missing = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        missing += table->columns[i].fallback == HR_DB_NO_FALLBACK;
+    for (size_t i = 0; i < width_of(self); i++)
+        missing -= self->target.columns[i]->fallback == HR_DB_NO_FALLBACK;
+    return missing;
+}
+
+static bool send_together(const hr_db_insertion *insertion, size_t first, size_t count,
+                          hr_error *error)
 {
     hr_db *db = insertion->db;
     bool plain = insertion->target.conflict == HR_DB_INSERT;
-    if (plain && insertion->target.table->takes_copy) {
+    if (plain && insertion->target.table->takes_copy && !insertion->absent) {
         g_autoptr(GString) into = g_string_new(NULL);
         put_into(insertion, into);
         db->has_rows = false;
@@ -163,10 +190,52 @@ bool hr_db_insert(const hr_db_insertion *insertion, size_t first, size_t count, 
                                 first, count, error) ||
                hr_db_explain(db, error);
     }
-    bool has_clause = db->dialect != HR_DB_REDSHIFT && db->dialect != HR_DB_STANDARD;
+    bool has_clause = db->dialect != HR_DB_REDSHIFT && db->dialect != HR_DB_STANDARD &&
+                      !(updates(insertion) && lacks_required_column(insertion));
     for (size_t end = first + count; first < end;)
         if (!(plain || has_clause ? insert_some(insertion, &first, end, !plain, error)
                                   : update_or_insert(insertion, &first, error)))
             return false;
+    return true;
+}
+
+/* The same rows with only the fields that are not `absent`. */
+static hr_db_insertion without(const hr_db_insertion *self, const bool *absent, hr_arena *arena)
+{
+    size_t width = width_of(self), kept = 0;
+    hr_field *fields, *schema = hr_db_new_schema(width, &fields, arena);
+    hr_array *arrays = HR_ARENA_ARRAY(arena, hr_array, width);
+    const hr_db_column **columns = HR_ARENA_ARRAY(arena, const hr_db_column *, width);
+    for (size_t i = 0; i < width; i++) {
+        fields[kept] = self->rows.schema->children[i];
+        arrays[kept] = self->rows.array.children[i];
+        columns[kept] = self->target.columns[i];
+        kept += !absent[i];
+    }
+    schema->child_count = kept;
+    hr_db_insertion narrower = {
+        self->db, self->target, {schema, {self->rows.array.length, .children = arrays}}};
+    narrower.target.columns = columns;
+    return narrower;
+}
+
+bool hr_db_insert(const hr_db_insertion *insertion, size_t first, size_t count, hr_error *error)
+{
+    hr_db_dialect dialect = insertion->db->dialect;
+    bool can_say_default = (dialect == HR_DB_POSTGRESQL || dialect == HR_DB_MYSQL) &&
+                           insertion->target.conflict != HR_DB_UPSERT;
+    if (!insertion->absent || can_say_default)
+        return send_together(insertion, first, count, error);
+    /* Rows keep their order, so only neighbours with the same fields go together. */
+    size_t width = width_of(insertion);
+    for (size_t end = first + count; first < end; first += count) {
+        const bool *absent = insertion->absent + first * width;
+        for (count = 1; first + count < end && memcmp(absent, absent + count * width, width) == 0;)
+            count++;
+        g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+        hr_db_insertion alike = without(insertion, absent, arena);
+        if (!send_together(&alike, first, count, error))
+            return false;
+    }
     return true;
 }

@@ -8,6 +8,8 @@ typedef struct hr_db_insertion {
     hr_db *db;
     hr_db_target target;
     hr_db_rows rows;
+    /* NULL, or for each row in turn, whether it lacks each field. It lacks no key, and not all. */
+    const bool *absent;
 } hr_db_insertion;
 
 /* Sends `count` rows from `first`, in as few statements as it can. */

@@ -10,6 +10,8 @@ typedef struct loading {
     hr_arena *arena;
     const char **causes;       /* for each of the caller's rows */
     const uint32_t *originals; /* for each row that is sent, which of those it is */
+    const hr_array *absent;    /* the caller's */
+    size_t *fields;            /* for each field that is sent, which of the caller's it is */
 } loading;
 
 static bool run(const loading *self, const char *sql, hr_error *error)
@@ -102,9 +104,11 @@ static void fit_columns(loading *self, const hr_db_target *target, const hr_db_r
     hr_field *fields, *schema = hr_db_new_schema(width, &fields, self->arena);
     hr_array *arrays = HR_ARENA_ARRAY(self->arena, hr_array, width);
     const hr_db_column **columns = HR_ARENA_ARRAY(self->arena, const hr_db_column *, width);
+    self->fields = HR_ARENA_ARRAY(self->arena, size_t, width);
     for (size_t i = 0; i < width; i++) {
         if (!(columns[kept] = target->columns[i]))
             continue;
+        self->fields[kept] = i;
         fields[kept] = rows->schema->children[i];
         arrays[kept] = rows->array.children[i];
         hr_db_fit(self->insertion.db->dialect, columns[kept], target->zone, &fields[kept],
@@ -116,47 +120,70 @@ static void fit_columns(loading *self, const hr_db_target *target, const hr_db_r
     self->insertion.rows = (hr_db_rows){schema, {rows->array.length, .children = arrays}};
 }
 
-/* Why no row with these fields can be loaded, or NULL. */
-static const char *shortcoming(const loading *self)
+static bool lacks(const loading *self, size_t row, size_t field)
+{
+    return hr_db_is_absent(self->absent, row, self->fields[field]);
+}
+
+/* Why the row cannot be loaded with the fields that it has, or NULL. */
+static const char *shortcoming(const loading *self, size_t row)
 {
     const hr_db_target *target = &self->insertion.target;
-    size_t width = self->insertion.rows.schema->child_count;
-    if (!width)
+    size_t width = self->insertion.rows.schema->child_count, first = 0;
+    while (first < width && lacks(self, row, first))
+        first++;
+    if (first == width)
         return hr_arena_printf(self->arena, "no field is a column of %s", target->table->name);
     for (size_t key = 0; key < target->key_count; key++) {
         size_t i = 0;
         while (i < width && target->columns[i] != target->keys[key])
             i++;
-        if (i == width)
+        if (i == width || lacks(self, row, i))
             return hr_arena_printf(self->arena, "the record has no field for the key '%s'",
                                    target->keys[key]->field.name);
     }
     return NULL;
 }
 
-bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows, hr_arena *arena,
-                const char *const **causes, hr_error *error)
+/* Where a null does the same, a field counts as present, so that its rows can go together. */
+static const bool *find_absent(const loading *self)
+{
+    const hr_db_target *target = &self->insertion.target;
+    size_t width = self->insertion.rows.schema->child_count;
+    size_t count = self->insertion.rows.array.length;
+    if (!self->absent || !self->absent->offsets[self->absent->length])
+        return NULL;
+    bool *absent = HR_ARENA_ARRAY(self->arena, bool, (count * width)), *next = absent, any = false;
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < width; i++) {
+            *next =
+                lacks(self, self->originals[row], i) &&
+                (target->conflict == HR_DB_UPSERT || target->columns[i]->fallback != HR_DB_NULL);
+            any |= *next++;
+        }
+    }
+    return any ? absent : NULL;
+}
+
+bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows,
+                const hr_array *absent, hr_arena *arena, const char **causes, hr_error *error)
 {
     size_t count = rows->array.length, fitting = 0;
     uint32_t *originals = HR_ARENA_ARRAY(arena, uint32_t, count);
-    loading self = {{db, *target}, arena, HR_ARENA_ARRAY(arena, const char *, count), originals};
-    memset(self.causes, 0, count * sizeof *self.causes);
+    loading self = {{db, *target}, arena, causes, originals, absent};
     fit_columns(&self, target, rows);
-    const char *common_cause = shortcoming(&self);
+    const char *cause = NULL;
     for (size_t row = 0; row < count; row++) {
-        if (common_cause)
-            self.causes[row] = common_cause;
-        if (!self.causes[row])
+        if (!row || absent)
+            cause = shortcoming(&self, row);
+        if (!causes[row])
+            causes[row] = cause;
+        if (!causes[row])
             originals[fitting++] = (uint32_t)row;
     }
     hr_db_rows *sent = &self.insertion.rows;
     if (fitting < count)
         sent->array = hr_array_take(sent->schema, &sent->array, originals, fitting, arena);
-    if (!send_rows(&self, error))
-        return false;
-    *causes = NULL;
-    for (size_t row = 0; row < count && !*causes; row++)
-        if (self.causes[row])
-            *causes = self.causes;
-    return true;
+    self.insertion.absent = find_absent(&self);
+    return send_rows(&self, error);
 }

@@ -304,6 +304,7 @@ static void take_column(hr_db_table *table, hr_db_column *column, const char *co
     hr_field *field = &column->field;
     column->key = strcmp(row[2], "PRI") == 0;
     column->generated = strstr(row[3], " GENERATED");
+    column->fallback = hr_db_fallback_of(*row[5] == '1' || *row[3], *row[6] == 'N');
     table->transactional = strcmp(row[4], "NO") != 0;
     if (field->type == HR_FIELD_TIME || field->type == HR_FIELD_TIMESTAMP)
         column->fraction_digits = (int)size;
@@ -325,16 +326,14 @@ static bool describe(void *data, hr_db *db, hr_db_table *table, hr_db_column *co
         "SELECT CAST(column_name AS char), CAST(column_type AS char), CAST(column_key AS char),"
         " CAST(extra AS char), (SELECT min(transactions) FROM information_schema.tables"
         " JOIN information_schema.engines USING (engine)"
-        " WHERE table_schema = coalesce(?, database()) AND table_name = ?)"
+        " WHERE table_schema = coalesce(?, database()) AND table_name = ?),"
+        " column_default IS NOT NULL, CAST(is_nullable AS char)"
         " FROM information_schema.columns"
         " WHERE table_schema = coalesce(?, database()) AND table_name = ?";
-    hr_db_value schema = {
-        HR_FIELD_STRING,
-        hr_bytes_of(*table->schema ? hr_db_bare_name(table->schema, arena) : NULL)};
-    hr_db_value name = {HR_FIELD_STRING,
-                        hr_bytes_of(hr_db_bare_name(table->name + strlen(table->schema), arena))};
-    return hr_db_ask_of_columns(db, sql, (hr_db_value[]){schema, name, schema, name}, 4, table,
-                                columns, take_column, arena, error);
+    hr_db_value names[4];
+    hr_db_name_values(table, names, arena);
+    hr_db_name_values(table, names + 2, arena);
+    return hr_db_ask_of_columns(db, sql, names, 4, table, columns, take_column, arena, error);
 }
 
 const hr_db_driver hr_mysql_driver = {

@@ -10,11 +10,14 @@
 #include <poll.h>
 
 /* Those after the first line only tune JDBC, or ask for what is done anyway. */
-#define OPTIONS                                                                                \
-    " sslmode ssl useSSL ssl-ca serverSslCert ssl-cert ssl-key "                               \
-    "useUnicode characterEncoding serverTimezone connectionTimeZone allowPublicKeyRetrieval "  \
-    "autoReconnect rewriteBatchedStatements useServerPrepStmts cachePrepStmts useCursorFetch " \
-    "zeroDateTimeBehavior tinyInt1isBit connectTimeout socketTimeout "
+#define OPTIONS                                                                                   \
+    " sslmode ssl-mode ssl useSSL verifyServerCertificate ssl-ca serverSslCert ssl-cert ssl-key " \
+    "requireSSL useUnicode characterEncoding charset serverTimezone connectionTimeZone "          \
+    "allowPublicKeyRetrieval autoReconnect rewriteBatchedStatements useServerPrepStmts "          \
+    "cachePrepStmts prepStmtCacheSize prepStmtCacheSqlLimit useCursorFetch defaultFetchSize "     \
+    "zeroDateTimeBehavior tinyInt1isBit connectTimeout socketTimeout allowMultiQueries "          \
+    "useLegacyDatetimeCode useJDBCCompliantTimezoneShift useTimezone enabledTLSProtocols "        \
+    "tlsVersions useCompression tcpKeepAlive "
 
 struct hr_mysql hr_mysql;
 
@@ -55,6 +58,8 @@ static const char *state_of(unsigned number, const char *state)
     case MYSQL_CHECK_VIOLATED:
     case MYSQL_BAD_JSON:
         return "22";
+    case ER_SIGNAL_EXCEPTION: /* a trigger may give any state */
+        return hr_db_may_pass(state) ? state : "22";
     case ER_NON_UNIQ_ERROR:
         return "42";
     default:

@@ -156,6 +156,8 @@ static void take_column(hr_db_table *table, hr_db_column *column, const char *co
     column->key = *row[3] == 't';
     column->generated = *row[4] == 't';
     table->takes_copy = *row[5] == 't';
+    column->fixed = *row[6] == 'a';
+    column->fallback = hr_db_fallback_of(*row[6] || *row[7] == 't', *row[8] == 't');
     if (open && g_str_has_prefix(declared, "character"))
         column->length = strtol(open + 1, NULL, 10);
     if (g_str_has_prefix(declared, "time"))
@@ -170,7 +172,9 @@ static bool describe(void *data, hr_db *db, hr_db_table *table, hr_db_column *co
     const char *sql = hr_arena_printf(
         arena,
         "SELECT attname, CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod)"
-        " ELSE format_type(atttypid, atttypmod) END, %s, attnum = ANY (conkey), %s, %s"
+        " ELSE format_type(atttypid, atttypmod) END, %s, attnum = ANY (conkey), %s, %s, %s,"
+        " atthasdef OR typdefault IS NOT NULL OR relkind NOT IN ('r', 'p'), attnotnull OR "
+        "typnotnull"
         " FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid"
         " JOIN pg_class ON pg_class.oid = attrelid"
         " LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'"
@@ -179,7 +183,8 @@ static bool describe(void *data, hr_db *db, hr_db_table *table, hr_db_column *co
         redshift ? "attnotnull" : "false",
         redshift ? "false" : "to_jsonb(pg_attribute) ->> 'attgenerated' <> ''",
         /* COPY would pass over a table's rules, and refuses views and row security. */
-        redshift ? "false" : "relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity");
+        redshift ? "false" : "relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity",
+        redshift ? "''::text" : "to_jsonb(pg_attribute) ->> 'attidentity'");
     hr_db_value name = {HR_FIELD_STRING, hr_bytes_of(table->name)};
     return hr_db_ask_of_columns(db, sql, &name, 1, table, columns, take_column, arena, error);
 }

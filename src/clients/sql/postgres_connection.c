@@ -13,7 +13,9 @@
 #define OTHER_OPTIONS                                                                        \
     "sslmode ssl currentSchema ApplicationName connect_timeout connectTimeout loginTimeout " \
     "socketTimeout tcpKeepAlive reWriteBatchedInserts defaultRowFetchSize prepareThreshold " \
-    "stringtype "
+    "stringtype sslfactory targetServerType binaryTransfer preferQueryMode loggerLevel "     \
+    "assumeMinServerVersion preparedStatementCacheQueries client_encoding keepalives "       \
+    "keepalives_idle keepalives_interval keepalives_count "
 
 struct hr_pq hr_pq;
 
@@ -67,7 +69,11 @@ static PGconn *start_connecting(const hr_db_address *address, hr_db_tls_mode mod
     g_auto(GStrv) passed = g_strsplit(LIBPQ_OPTIONS, " ", -1);
     for (char **name = passed + 1; **name; name++) {
         g_ptr_array_add(names, *name);
-        g_ptr_array_add(values, (char *)hr_db_address_option(address, *name));
+        const char *value = hr_db_address_option(address, *name);
+        /* Only later releases of libpq know that word. */
+        if (g_str_equal(*name, "sslrootcert") && g_strcmp0(value, "system") == 0)
+            value = SYSTEM_CERTIFICATES;
+        g_ptr_array_add(values, (char *)value);
     }
     g_ptr_array_add(names, NULL);
     return hr_pq.PQconnectStartParams((const char **)names->pdata, (const char **)values->pdata, 0);
@@ -126,7 +132,11 @@ static bool refused(const PGresult *result, hr_error *error)
     /* A row too large for its page or index, or a value nested too deep. */
     bool too_large = strcmp(state, "54000") == 0 || strcmp(state, "54001") == 0;
     bool wraparound = strstr(message, "wraparound");
-    return hr_db_fail(error, too_large && !wraparound ? "22" : state, text);
+    /* A trigger may raise any state, and row security gives that of a missing privilege. */
+    const char *source = hr_pq.PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+    bool by_rule = g_strcmp0(source, "ExecWithCheckOptions") == 0 ||
+                   (g_strcmp0(source, "exec_stmt_raise") == 0 && !hr_db_may_pass(state));
+    return hr_db_fail(error, by_rule || (too_large && !wraparound) ? "22" : state, text);
 }
 
 bool hr_postgres_next(hr_postgres *self, hr_error *error)

@@ -258,6 +258,8 @@ static void take_column(hr_db_table *table, hr_db_column *column, const char *co
     column->declared = row[1];
     column->key = *row[2] != '0';
     column->generated = *row[3] != '0';
+    column->fallback =
+        hr_db_fallback_of(*row[4] == '1' || column->key || column->generated, *row[5] == '1');
     hr_field_type type = column->field.type;
     /* The column turns text that looks like a number into one. */
     if (*row[1] && !has_text_affinity(row[1]) &&
@@ -269,12 +271,12 @@ static bool describe(void *data, hr_db *db, hr_db_table *table, hr_db_column *co
                      hr_arena *arena, hr_error *error)
 {
     (void)data;
-    const char *name = hr_db_bare_name(table->name + strlen(table->schema), arena);
-    const char *schema = *table->schema ? hr_db_bare_name(table->schema, arena) : "main";
-    hr_db_value values[] = {{HR_FIELD_STRING, hr_bytes_of(name)},
-                            {HR_FIELD_STRING, hr_bytes_of(schema)}};
-    return hr_db_ask_of_columns(db, "SELECT name, type, pk, hidden FROM pragma_table_xinfo(?, ?)",
-                                values, 2, table, columns, take_column, arena, error);
+    static const char sql[] =
+        "SELECT name, type, pk, hidden, dflt_value NOTNULL, \"notnull\""
+        " FROM pragma_table_xinfo WHERE schema = coalesce(?, 'main') AND arg = ?";
+    hr_db_value names[2];
+    hr_db_name_values(table, names, arena);
+    return hr_db_ask_of_columns(db, sql, names, 2, table, columns, take_column, arena, error);
 }
 
 const hr_db_driver hr_sqlite_driver = {

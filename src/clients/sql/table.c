@@ -1,5 +1,6 @@
 #include "clients/sql/table.h"
 
+#include "base/arena.h"
 #include "clients/sql/connection.h"
 #include "record/schema.h"
 
@@ -93,6 +94,46 @@ const hr_db_column *hr_db_find_column(const hr_db_table *table, const char *name
             return &table->columns[i];
     }
     return NULL;
+}
+
+/* The others refuse such a statement, or look for the row themselves. */
+bool hr_db_check_keys(hr_db *db, const hr_db_target *target, hr_error *error)
+{
+    if (db->dialect != HR_DB_MYSQL)
+        return true;
+    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+    g_autoptr(GString) sql = g_string_new(
+        "SELECT 1 FROM information_schema.statistics WHERE non_unique = 0 AND table_schema ="
+        " coalesce(?, database()) AND table_name = ? GROUP BY index_name HAVING min(column_name");
+    hr_db_value *values = HR_ARENA_ARRAY(arena, hr_db_value, 2 + target->key_count);
+    hr_db_name_values(target->table, values, arena);
+    for (size_t i = 0; i < target->key_count; i++) {
+        g_string_append(sql, i ? ", ?" : " IN (?");
+        values[2 + i] = (hr_db_value){HR_FIELD_STRING, hr_bytes_of(target->keys[i]->field.name)};
+    }
+    g_string_append(sql, ")) = 1");
+    hr_db_outcome outcome;
+    hr_db_rows rows;
+    if (!hr_db_query(db, sql->str, values, 2 + target->key_count, &outcome, error))
+        return false;
+    hr_read_result result = hr_db_read(db, arena, &rows, error);
+    if (result != HR_READ_END)
+        return result == HR_READ_RECORDS;
+    return hr_fail(error, "the table %s has no unique index on the keys; create one",
+                   target->table->name);
+}
+
+void hr_db_name_values(const hr_db_table *table, hr_db_value values[2], hr_arena *arena)
+{
+    const char *schema = *table->schema ? hr_db_bare_name(table->schema, arena) : NULL;
+    const char *name = hr_db_bare_name(table->name + strlen(table->schema), arena);
+    values[0] = (hr_db_value){HR_FIELD_STRING, hr_bytes_of(schema)};
+    values[1] = (hr_db_value){HR_FIELD_STRING, hr_bytes_of(name)};
+}
+
+hr_db_fallback hr_db_fallback_of(bool has_default, bool not_null)
+{
+    return has_default ? HR_DB_SOME_DEFAULT : not_null ? HR_DB_NO_FALLBACK : HR_DB_NULL;
 }
 
 bool hr_db_ask_of_columns(hr_db *db, const char *sql, const hr_db_value *values, size_t count,

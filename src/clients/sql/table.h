@@ -12,3 +12,6 @@ bool hr_db_ask_of_columns(hr_db *db, const char *sql, const hr_db_value *values,
                           void (*take)(hr_db_table *table, hr_db_column *column,
                                        const char *const *row),
                           hr_arena *arena, hr_error *error);
+/* The table's schema, which may be null, and its name, both bare. */
+void hr_db_name_values(const hr_db_table *table, hr_db_value values[2], hr_arena *arena);
+hr_db_fallback hr_db_fallback_of(bool has_default, bool not_null);

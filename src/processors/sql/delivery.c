@@ -6,9 +6,8 @@
 #include "base/buffer.h"
 #include "processors/records/media.h"
 #include "processors/sql/ledger.h"
-#include "record/json/encode.h"
+#include "processors/sql/staged.h"
 #include "record/packed.h"
-#include "record/rows.h"
 
 typedef struct attempt {
     const hr_sql_delivery *self;
@@ -27,7 +26,7 @@ typedef struct attempt {
     size_t refused;
 } attempt;
 
-typedef bool batch_visitor(attempt *it, const hr_db_rows *rows, uint64_t before, hr_arena *arena,
+typedef bool batch_visitor(attempt *it, const hr_staged *staged, uint64_t before, hr_arena *arena,
                            hr_error *error);
 
 /* Each batch has the fields that it came with, so a column that it lacks gets its default. */
@@ -39,7 +38,10 @@ static bool visit_batches(attempt *it, batch_visitor *visit, hr_error *error)
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_db_rows rows = {0};
         result = hr_packed_read_unmerged(reader, arena, &rows.schema, &rows.array, error);
-        if (result == HR_READ_RECORDS && !visit(it, &rows, before, arena, error))
+        if (result != HR_READ_RECORDS)
+            break;
+        hr_staged staged = hr_staged_open(&rows, arena);
+        if (!visit(it, &staged, before, arena, error))
             result = HR_READ_FAILED;
         before += rows.array.length;
     }
@@ -49,14 +51,10 @@ static bool visit_batches(attempt *it, batch_visitor *visit, hr_error *error)
 
 /* ---- Loading ---- */
 
-static bool find_target(attempt *it, hr_error *error)
+static bool find_target(attempt *it, const char *name, const hr_db_table *table, hr_error *error)
 {
     const hr_sql_delivery *self = it->self;
     hr_arena *arena = hr_session_scratch(it->session);
-    const char *name = hr_arena_copy(arena, it->lot->key).data;
-    const hr_db_table *table = hr_db_describe(self->link.db, name, arena, error);
-    if (!table)
-        return false;
     hr_text_columns_note(self->text_columns, name, table);
     if (!table->transactional)
         return hr_fail(error,
@@ -78,6 +76,8 @@ static bool find_target(attempt *it, hr_error *error)
         if (table->columns[i].key)
             keys[count++] = &table->columns[i];
     it->target = (hr_db_target){table, NULL, self->conflict, keys, count, self->zone};
+    if (self->key_count)
+        return hr_db_check_keys(self->link.db, &it->target, error);
     return count || self->conflict == HR_DB_INSERT ||
            hr_fail(error, "the table %s has no primary key; set keys", table->name);
 }
@@ -123,11 +123,12 @@ static void note_refusal(attempt *it, uint64_t row, const char *cause)
     g_string_assign(it->last_cause, cause);
 }
 
-static bool load_batch(attempt *it, const hr_db_rows *rows, uint64_t before, hr_arena *arena,
+static bool load_batch(attempt *it, const hr_staged *staged, uint64_t before, hr_arena *arena,
                        hr_error *error)
 {
+    const hr_db_rows *rows = &staged->rows;
     const hr_field *schema = rows->schema;
-    size_t count = rows->array.length, kept = 0;
+    size_t count = rows->array.length;
     const hr_db_column **columns = match_columns(it->target.table, schema, arena);
     g_autofree const char **causes = g_new0(const char *, count);
     for (size_t i = 0; i < schema->child_count; i++) {
@@ -136,19 +137,9 @@ static bool load_batch(attempt *it, const hr_db_rows *rows, uint64_t before, hr_
         if (columns[i] && columns[i]->generated)
             columns[i] = NULL;
     }
-    uint32_t *originals = HR_ARENA_ARRAY(arena, uint32_t, count);
-    for (uint32_t row = 0; row < count; row++)
-        if (!causes[row])
-            originals[kept++] = row;
-    hr_db_rows sent = *rows;
-    if (kept < count)
-        sent.array = hr_array_take(schema, &rows->array, originals, kept, arena);
-    const char *const *refusals = NULL;
     it->target.columns = columns;
-    if (kept && !hr_db_load(it->self->link.db, &it->target, &sent, arena, &refusals, error))
+    if (!hr_db_load(it->self->link.db, &it->target, rows, staged->absent, arena, causes, error))
         return false;
-    for (size_t i = 0; refusals && i < kept; i++)
-        causes[originals[i]] = refusals[i];
     for (size_t row = 0; row < count; row++)
         if (causes[row])
             note_refusal(it, before + row, causes[row]);
@@ -159,9 +150,19 @@ static bool load_batch(attempt *it, const hr_db_rows *rows, uint64_t before, hr_
 static bool load_once(attempt *it, hr_bytes *note, hr_error *error)
 {
     hr_db *db = it->self->link.db;
+    hr_arena *arena = hr_session_scratch(it->session);
+    const char *name = hr_arena_copy(arena, it->lot->key).data;
+    const hr_db_table *table = hr_db_describe(db, name, arena, error);
+    /* With a note it may have been committed, and only the table's ledger can tell. */
+    if (!table && hr_sql_blames_input(it->self, error) && !it->lot->note.data) {
+        for (uint64_t row = 0; row < it->lot->count; row++)
+            note_refusal(it, row, error->message);
+        *note = hr_buffer_bytes(&it->note);
+        return true;
+    }
     bool loaded;
-    if (!find_target(it, error) || !hr_ledger_begin(db, it->target.table, it->lot, &loaded,
-                                                    hr_session_scratch(it->session), error))
+    if (!table || !find_target(it, name, table, error) ||
+        !hr_ledger_begin(db, table, it->lot, &loaded, arena, error))
         return false;
     *note = it->lot->note;
     if (loaded)
@@ -186,10 +187,9 @@ static void read_refusal(attempt *it)
         it->cause = hr_arena_copy(hr_session_scratch(it->session), cause).data;
 }
 
-static hr_batch *new_flowfiles(const attempt *it, size_t count, int64_t records)
+static hr_batch *labelled(const attempt *it, hr_batch *batch, int64_t records)
 {
     hr_arena *arena = hr_session_arena(it->session);
-    hr_batch *batch = hr_batch_new(it->session, count);
     hr_batch_set_attribute(batch, "sql.table",
                            hr_column_constant(hr_arena_copy(arena, it->lot->key)));
     hr_batch_set_attribute(batch, "record.count",
@@ -197,30 +197,23 @@ static hr_batch *new_flowfiles(const attempt *it, size_t count, int64_t records)
     return batch;
 }
 
-static bool reject_batch(attempt *it, const hr_db_rows *rows, uint64_t before, hr_arena *arena,
+static bool reject_batch(attempt *it, const hr_staged *staged, uint64_t before, hr_arena *arena,
                          hr_error *error)
 {
     (void)error;
-    size_t length = rows->array.length, count = 0;
-    hr_arena *kept = hr_session_arena(it->session);
-    hr_bytes *lines = HR_ARENA_ARRAY(arena, hr_bytes, length);
+    size_t length = staged->rows.array.length, count = 0;
+    uint32_t *rows = HR_ARENA_ARRAY(arena, uint32_t, length);
     const char **causes = HR_ARENA_ARRAY(arena, const char *, length);
-    g_autoptr(hr_json_encoder) encoder = hr_json_encoder_new(rows->schema);
-    g_auto(hr_buffer) line = {0};
     for (; it->next_row < before + length; read_refusal(it)) {
-        line.size = 0;
-        hr_json_encode(encoder, &line, &rows->array, it->next_row - before);
-        hr_put_raw(&line, "\n", 1);
-        lines[count] = hr_arena_copy(kept, hr_buffer_bytes(&line));
+        rows[count] = (uint32_t)(it->next_row - before);
         causes[count++] = it->cause;
     }
     if (!count)
         return true;
-    hr_batch *batch = new_flowfiles(it, count, 1);
-    hr_batch_set_content(batch, hr_column_texts(memcpy(HR_ARENA_ARRAY(kept, hr_bytes, count), lines,
-                                                       count * sizeof *lines)));
+    hr_batch *batch = labelled(it, hr_staged_flowfiles(it->session, staged, rows, count), 1);
     hr_batch_set_attribute(batch, "mime.type",
                            hr_column_constant(hr_bytes_of(hr_media_type("jsonl"))));
+    hr_batch_set_attribute(batch, "record.format", hr_column_constant(hr_bytes_of("jsonl")));
     hr_session_reject_rows(it->session, batch, causes);
     it->refused += count;
     return true;
@@ -234,7 +227,8 @@ static bool report(attempt *it, hr_bytes note, hr_error *error)
         return false;
     int64_t loaded = (int64_t)(it->lot->count - it->refused);
     if (loaded)
-        hr_session_transfer(it->session, new_flowfiles(it, 1, loaded), HR_SQL_DELIVERED);
+        hr_session_transfer(it->session, labelled(it, hr_batch_new(it->session, 1), loaded),
+                            HR_SQL_DELIVERED);
     hr_context_count(it->self->context, "rows_loaded", loaded);
     hr_context_count(it->self->context, "rows_refused", (int64_t)it->refused);
     return true;

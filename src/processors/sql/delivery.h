@@ -16,9 +16,17 @@ typedef struct hr_sql_delivery {
     const hr_setting *keys;
     size_t key_count;
     bool ignores_extra_columns;
+    bool tables_vary; /* with the FlowFile */
     const hr_zone *zone;
     hr_text_columns *text_columns;
 } hr_sql_delivery;
+
+/* Of a failure to describe a table. A name that came with one FlowFile must not hold up the rest.
+ */
+static inline bool hr_sql_blames_input(const hr_sql_delivery *self, const hr_error *error)
+{
+    return self->tables_vary && error->code == HR_DB_BAD_STATEMENT;
+}
 
 /* The stager's `deliver`, for an owner of the type above. */
 hr_result hr_sql_deliver(void *owner, hr_session *session, const hr_lot *lot, hr_error *error);

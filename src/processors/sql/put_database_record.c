@@ -1,8 +1,10 @@
 /* PutDatabaseRecord: stages records in lots, each of which delivery.c loads in one transaction. */
+#include "base/arena.h"
+#include "expr/expr.h"
 #include "processors/builtin.h"
 #include "processors/records/walk.h"
 #include "processors/sql/delivery.h"
-#include "record/rows.h"
+#include "processors/sql/staged.h"
 
 typedef struct putter {
     hr_stager *stager; /* first, for its hooks */
@@ -48,6 +50,8 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
         return NULL;
     }
     self->table = hr_setting_expr(settings, "table");
+    self->io.options.notes_absence = true;
+    delivery->tables_vary = !hr_expr_is_constant(self->table);
     self->stager = hr_stager_new(
         context, &(hr_stager_rules){
                      .every_ms = hr_setting_number(settings, "commit.every"),
@@ -82,7 +86,8 @@ static bool find_text_columns(const putter *self, hr_session *session, GPtrArray
         char *name = (char *)hr_arena_copy(scratch, table).data;
         if (g_hash_table_add(seen, name) &&
             !hr_text_columns_get(self->delivery.text_columns, &self->delivery.link.login, name,
-                                 names, error))
+                                 names, error) &&
+            !hr_sql_blames_input(&self->delivery, error))
             return false;
     }
     return true;
@@ -111,7 +116,8 @@ static const hr_bytes *name_tables(const putter *self, hr_session *session, hr_w
     return tables;
 }
 
-static bool stage(const putter *self, const hr_part *part, const hr_bytes *tables, hr_error *error)
+static bool stage(const putter *self, hr_session *session, const hr_part *part,
+                  const hr_bytes *tables, hr_error *error)
 {
     const hr_records *records = &part->records;
     size_t count = hr_batch_count(part->flowfiles);
@@ -120,11 +126,14 @@ static bool stage(const putter *self, const hr_part *part, const hr_bytes *table
             end++;
         if (!tables[first].data)
             continue;
-        hr_array rows = hr_array_slice(records->schema, &records->rows, records->starts[first],
-                                       records->starts[end] - records->starts[first], part->arena);
         hr_open_lot *lot = hr_stager_open(self->stager, tables[first], hr_bytes_of(""));
-        if (!hr_stager_add(self->stager, lot, records->schema, &rows, error))
-            return false;
+        for (size_t row = records->starts[first], some; row < records->starts[end]; row += some) {
+            g_autoptr(hr_arena) arena = hr_arena_new(NULL);
+            some = MIN(records->starts[end] - row, hr_stager_room(self->stager, lot));
+            hr_db_rows rows = hr_staged_make(session, part, first, row, some, arena);
+            if (!hr_stager_add(self->stager, lot, rows.schema, &rows.array, error))
+                return false;
+        }
     }
     return true;
 }
@@ -140,7 +149,7 @@ static hr_result trigger(void *data, hr_session *session, hr_error *error)
     io.options.text_if_present = (const char *const *)text_columns->pdata;
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &io);
     for (hr_part part; hr_walk_next(walk, &part);)
-        if (!stage(self, &part, name_tables(self, session, walk, &part), error))
+        if (!stage(self, session, &part, name_tables(self, session, walk, &part), error))
             return HR_UNAVAILABLE;
     hr_result result = hr_walk_end(walk, error);
     hr_stager_hold(self->stager, session);

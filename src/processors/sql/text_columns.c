@@ -28,7 +28,7 @@ void hr_text_columns_free(hr_text_columns *known)
 /* Not all that records take for strings: a numeric of any length is a number. */
 static bool is_text(const hr_db_column *column)
 {
-    static const char *const words[] = {"char", "text", "clob", "enum", "string"};
+    static const char *const words[] = {"char", "text", "clob", "enum", "string", "json"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (strcasestr(column->declared, words[i]))
             return column->field.type == HR_FIELD_STRING;
