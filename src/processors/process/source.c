@@ -1,7 +1,8 @@
 #include "processors/process/source.h"
 
 enum {
-    SUCCESS
+    SUCCESS,
+    BATCH_LINES = 16384, /* which bounds the memory of each session downstream */
 };
 
 bool hr_command_source_evaluate(const hr_command_source *source, hr_session *session,
@@ -39,7 +40,7 @@ static void emit_lines(const hr_command_source *source, hr_session *session, con
 {
     hr_buffer lines = {0};
     size_t count = 0;
-    for (; rest->size && count < HR_MAX_BATCH_ROWS; count++) {
+    for (; rest->size && count < BATCH_LINES; count++) {
         hr_bytes line = take_line(rest);
         hr_put_raw(&lines, &line, sizeof line);
     }
