@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define SHOWN_BYTES 65536
+
 typedef struct request {
     char *data, *flow, *offset, *limit;
     gboolean all, as_json, content_only;
@@ -97,7 +99,8 @@ static void print_letter(const json_t *letter)
         hr_table_add_text(table, label);
         add_value(table, value);
     }
-    hr_table_add_text(table, "content");
+    hr_table_add_text(table, hr_member_number(letter, "size") > SHOWN_BYTES ? "content starts"
+                                                                            : "content");
     add_value(table, json_object_get(letter, "content"));
     hr_table_finish(table);
 }
@@ -163,7 +166,8 @@ static json_t *ask(action wanted, const request *asked)
         g_string_append_printf(target, "/%s", action_names[wanted]);
     append_parameter(target, "flow", asked->flow);
     append_parameter(target, "offset", asked->offset);
-    append_parameter(target, "limit", asked->limit);
+    bool in_a_table = wanted == SHOW && !asked->content_only && !asked->as_json;
+    append_parameter(target, "limit", in_a_table ? G_STRINGIFY(SHOWN_BYTES) : asked->limit);
     return hr_client_call(asked->data, changes(wanted) ? "POST" : "GET", target->str);
 }
 

@@ -4,6 +4,7 @@
 #include "engine/commit.h"
 #include "engine/session.h"
 #include "engine/workers.h"
+#include "record/encoder.h"
 
 /* One chunk of a flow's dead letters, and its rows divided by the filter. */
 typedef struct letters {
@@ -130,19 +131,55 @@ static hr_bytes shown_value(const letters *found, const char *name, size_t row)
 typedef struct visitor {
     bool (*visit)(const hr_dead_letter *letter, void *data);
     void *data;
+    size_t most_bytes;
 } visitor;
 
+typedef struct excerpt {
+    hr_dead_letter *letter;
+    char *start;
+    size_t most_bytes;
+} excerpt;
+
+static bool add_to_excerpt(void *owner, hr_bytes bytes, G_GNUC_UNUSED hr_error *error)
+{
+    const excerpt *self = owner;
+    hr_bytes *content = &self->letter->content;
+    size_t size = MIN(bytes.size, self->most_bytes - content->size);
+    if (size)
+        memcpy(self->start + content->size, bytes.data, size);
+    content->size += size;
+    self->letter->size += bytes.size;
+    return true;
+}
+
+static bool encode_content(hr_batch *one, size_t most_bytes, hr_arena *arena,
+                           hr_dead_letter *letter)
+{
+    hr_error ignored;
+    if (one->records.packed.data && most_bytes) {
+        excerpt kept = {letter, hr_arena_alloc(arena, most_bytes), most_bytes};
+        letter->content = (hr_bytes){kept.start, 0};
+        letter->size = 0;
+        return hr_encode_packed(&one->records, (hr_record_output){add_to_excerpt, &kept}, &ignored);
+    }
+    hr_column content = hr_batch_encode(one, arena, &ignored);
+    hr_bytes bytes = hr_column_text(&content, 0, NULL);
+    letter->size = bytes.size;
+    letter->content = bytes.data ? bytes : hr_bytes_of("");
+    if (most_bytes)
+        letter->content.size = MIN(bytes.size, most_bytes);
+    return bytes.data;
+}
+
 /* Records may be here because their own format cannot hold them. JSON holds any. */
-static hr_bytes shown_content(const letters *found, uint32_t row)
+static void show_content(const letters *found, uint32_t row, size_t most_bytes,
+                         hr_dead_letter *letter)
 {
     hr_batch *one = hr_batch_derive(found->arena, found->batch, &row, 1);
-    hr_column content = hr_batch_encode(one, found->arena, &(hr_error){0});
-    if (!hr_column_text(&content, 0, NULL).data) {
-        one->records.encoding = (hr_encoding){"jsonl"};
-        content = hr_batch_encode(one, found->arena, &(hr_error){0});
-    }
-    hr_bytes bytes = hr_column_text(&content, 0, NULL);
-    return bytes.data ? bytes : hr_bytes_of("");
+    if (encode_content(one, most_bytes, found->arena, letter))
+        return;
+    one->records.encoding = (hr_encoding){"jsonl"};
+    encode_content(one, most_bytes, found->arena, letter);
 }
 
 static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_error *error)
@@ -160,9 +197,9 @@ static bool visit_letters(const letters *found, void *data, G_GNUC_UNUSED hr_err
             .cause = shown_value(found, HR_DEAD_LETTER_CAUSE, row),
             .time_ms =
                 g_ascii_strtoll(attribute_of(found, HR_DEAD_LETTER_TIME, row).data, NULL, 10),
-            .content = shown_content(found, (uint32_t)row),
             .attributes = attributes,
         };
+        show_content(found, (uint32_t)row, caller->most_bytes, &letter);
         for (size_t j = 0; j < batch->attribute_count; j++) {
             const char *name = batch->attributes[j].name;
             hr_bytes value = shown_value(found, name, row);
@@ -179,7 +216,7 @@ bool hr_engine_visit_dead_letters(hr_engine *engine, const hr_dead_letter_filter
                                   bool (*visit)(const hr_dead_letter *letter, void *data),
                                   void *data, hr_error *error)
 {
-    return scan(engine, filter, visit_letters, &(visitor){visit, data}, error);
+    return scan(engine, filter, visit_letters, &(visitor){visit, data, filter->most_bytes}, error);
 }
 
 /* ---- Replaying and purging ---- */

@@ -40,8 +40,9 @@ json_t *hr_engine_status(hr_engine *engine);
 /* ---- Dead letters. Replay and purge work only while hr_engine_run does. ---- */
 
 typedef struct hr_dead_letter_filter {
-    const char *flow; /* or NULL for every flow */
-    const char *id;   /* a uuid or its first characters, or NULL for all */
+    const char *flow;  /* or NULL for every flow */
+    const char *id;    /* a uuid or its first characters, or NULL for all */
+    size_t most_bytes; /* of each one's content that a visit needs; 0 for all */
 } hr_dead_letter_filter;
 
 /* Valid only during the visit. */
@@ -49,7 +50,8 @@ typedef struct hr_dead_letter {
     const char *id, *flow, *processor;
     hr_bytes cause;
     int64_t time_ms;
-    hr_bytes content;
+    hr_bytes content; /* or its start, if that is enough for the filter */
+    uint64_t size;
     const hr_state_entry *attributes;
     size_t attribute_count;
 } hr_dead_letter;

@@ -19,7 +19,7 @@ static const route routes[] = {
     {"GET", "/dead-letters", hr_api_list_dead_letters, {"flow", "offset", "limit"}},
     {"POST", "/dead-letters/replay", hr_api_replay_dead_letters, {"flow"}},
     {"POST", "/dead-letters/purge", hr_api_purge_dead_letters, {"flow"}},
-    {"GET", "/dead-letters/" ID, hr_api_show_dead_letter, {"flow"}},
+    {"GET", "/dead-letters/" ID, hr_api_show_dead_letter, {"flow", "limit"}},
     {"POST", "/dead-letters/" ID "/replay", hr_api_replay_dead_letters, {"flow"}},
     {"POST", "/dead-letters/" ID "/purge", hr_api_purge_dead_letters, {"flow"}},
 };

@@ -5,6 +5,7 @@ enum {
     DEFAULT_PAGE = 100,
     LARGEST_PAGE = 1000,
     PREVIEW_SIZE = 200,
+    LARGEST_EXCERPT = 16 << 20,
     LONGEST_CHARACTER = 4
 };
 
@@ -58,7 +59,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(choice, clear_choice)
 static bool choose(const hr_api_request *request, choice *chosen)
 {
     const char *flow = g_hash_table_lookup(request->query, "flow"), *id = request->id;
-    chosen->filter = (hr_dead_letter_filter){.flow = flow, .id = id};
+    chosen->filter = (hr_dead_letter_filter){flow, id, PREVIEW_SIZE + 1};
     if (flow && !flow_exists(request->engine, flow)) {
         chosen->refusal = hr_api_error(HR_API_NOT_FOUND, "there is no flow named \"%s\"", flow);
         return false;
@@ -86,8 +87,7 @@ static json_t *summarise(const hr_dead_letter *letter)
 {
     return json_pack("{s:s, s:s, s:s, s:I, s:o, s:I}", "id", letter->id, "flow", letter->flow,
                      "processor", letter->processor, "time_ms", (json_int_t)letter->time_ms,
-                     "cause", hr_json_from_bytes(letter->cause), "size",
-                     (json_int_t)letter->content.size);
+                     "cause", hr_json_from_bytes(letter->cause), "size", (json_int_t)letter->size);
 }
 
 /* The start of `content`, cut between characters so that text stays text. */
@@ -165,9 +165,13 @@ static bool describe_first(const hr_dead_letter *letter, void *data)
 
 hr_api_reply hr_api_show_dead_letter(const hr_api_request *request)
 {
+    guint64 limit = 0;
+    if (!read_number(request, "limit", 1, LARGEST_EXCERPT, &limit))
+        return hr_api_error(HR_API_BAD_REQUEST, "limit must be from 1 to %d", LARGEST_EXCERPT);
     g_auto(choice) chosen = {0};
     if (!choose(request, &chosen))
         return chosen.refusal;
+    chosen.filter.most_bytes = limit;
     g_autoptr(json_t) description = NULL;
     hr_error error;
     if (!hr_engine_visit_dead_letters(request->engine, &chosen.filter, describe_first, &description,

@@ -189,3 +189,15 @@ def test_each_flowfile_can_name_its_table(headrace):
     headrace.run_once(definition(get=GET, store=store | {"from": "get"}), expect=1)
     assert query(headrace, "select max(n) from db.a")[1:] == ["8"]
     assert "no table db.1" in dead_letters(headrace)[-1]["cause"]
+
+
+def test_a_large_dead_letter_of_records_is_shown_by_its_start(headrace):
+    text = "n,pad\n" + "".join(f"{n},{'x' * 1000}\n" for n in range(34_000))
+    put(headrace, text)
+    same = {"type": "ConvertRecord", "from": "get"}
+    ask = {"type": "QueryRecord", "from": "same", "queries": {"a": "select nope from FLOWFILE"}}
+    headrace.run_once(definition(get=GET, same=same, ask=ask, store=roll("ask.a")), expect=1)
+    [letter] = dead_letters(headrace)
+    assert (letter["size"], letter["preview"]) == (len(text), text[:200])
+    shown = headrace.command("dead-letters", "show", letter["id"], "--data", headrace.data).stdout
+    assert "content starts" in shown and "\\n64,x" in shown and "\\n66,x" not in shown
