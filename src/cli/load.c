@@ -1,5 +1,6 @@
 #include "cli/load.h"
 
+#include "clients/kerberos_identity.h"
 #include "import/flume/flume.h"
 #include "import/format.h"
 #include "model/parameters.h"
@@ -198,7 +199,8 @@ static hr_plan *load(char **files, const hr_load_options *options, hr_purpose pu
         overrides[i].value = value;
     }
 
-    loader self = {problems, {purpose, options->name, overrides, count}, definitions};
+    hr_flume_identity identity = {0};
+    loader self = {problems, {purpose, options->name, overrides, count, &identity}, definitions};
     for (char **file = files; *file; file++) {
         hr_problems_add_file(problems, *file);
         hr_definition *definition = read_file(&self, *file);
@@ -209,6 +211,12 @@ static hr_plan *load(char **files, const hr_load_options *options, hr_purpose pu
                     !(self.saw_flume && hr_problems_errors(problems));
     if (all_read)
         report_unused_options(&self);
+    hr_error error;
+    if (identity.principal && purpose == HR_TO_RUN && !options->local &&
+        !hr_kerberos_become(identity.principal, identity.keytab, &error))
+        hr_report(problems, HR_ERROR, identity.place, "%s", error.message);
+    g_free(identity.principal);
+    g_free(identity.keytab);
     g_autofree bool *maps_matched = g_new0(bool, options->maps ? g_strv_length(options->maps) : 0);
     bool local_matched = false;
     hr_plan_options planning = {

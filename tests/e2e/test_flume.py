@@ -263,7 +263,7 @@ def test_set_overrides_and_adds_keys(headrace):
         ("a.sinks.k.hdfs.fileType = SequenceFile", "use DataStream"),
         ("a.sinks.k.hdfs.codeC = gzip", "DataStream takes no codec"),
         ("a.sinks.k.hdfs.rollSize = 1 MB", "not a whole number"),
-        ("a.sinks.k.hdfs.kerberosPrincipal = x", "kerberosPrincipal is not supported"),
+        ("a.sinks.k.hdfs.kerberosPrincipal = x", "set both"),
         ("a.sinks.k.hdfs.filePrefix = ${date:yyyy}", "is not supported"),
         ("a.sinks.k.serializer = avro_event", 'serializer "avro_event" is not supported'),
     ],
@@ -317,3 +317,12 @@ def test_real_files_pass_or_are_refused_with_a_cause(headrace):
     for path in files:
         result = headrace.command("check", path, expect=None)
         assert result.returncode == (1 if ": error: " in result.stderr else 0), path
+
+
+def test_a_keytab_is_needed_only_to_run(headrace):
+    text = agent(sink=f"{hdfs()}; hdfs.kerberosPrincipal = f/_HOST@X; hdfs.kerberosKeytab = absent")
+    assert "kerberos" not in command(headrace, "check", text).stderr
+    assert "KRB5_CLIENT_KTNAME" in command(headrace, "import", text).stderr
+    text = text.replace("_HOST", "host")
+    refused = command(headrace, "run", text, "--map", "hdfs:///logs=out", expect=1).stderr
+    assert f"a.conf:{len(text.splitlines())}: error: cannot act as f/host@X" in refused

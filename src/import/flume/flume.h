@@ -14,11 +14,18 @@ typedef struct hr_override {
     bool used; /* set by whichever file has a use for it */
 } hr_override;
 
+/* The Kerberos identity that hdfs sinks ask for. Its owner frees the strings. */
+typedef struct hr_flume_identity {
+    char *principal, *keytab; /* NULL if none does */
+    hr_place place;
+} hr_flume_identity;
+
 typedef struct hr_flume_options {
     hr_purpose purpose;
     const char *agent; /* or NULL */
     hr_override *overrides;
     size_t override_count;
+    hr_flume_identity *identity; /* to be filled in; or NULL */
 } hr_flume_options;
 
 /* `text` comes from hr_decode_source. Returns NULL if there is no agent to translate. */

@@ -154,3 +154,34 @@ void hr_flume_set_hdfs_format(const hr_flume_component *self)
         hr_flume_report(self, HR_ERROR, "hdfs.codeC",
                         "DataStream takes no codec; remove hdfs.codeC, or use CompressedStream");
 }
+
+void hr_flume_note_hdfs_identity(const hr_flume_component *self)
+{
+    static const char principal_key[] = "hdfs.kerberosPrincipal",
+                      keytab_key[] = "hdfs.kerberosKeytab";
+    const hr_flume_entry *has_principal = hr_flume_get(self, principal_key);
+    const hr_flume_entry *has_keytab = hr_flume_get(self, keytab_key);
+    if (!has_principal != !has_keytab)
+        hr_flume_report(self, HR_ERROR, has_principal ? principal_key : keytab_key,
+                        "set both %s and %s, or neither", principal_key, keytab_key);
+    if (!has_principal || !has_keytab)
+        return;
+    if (self->config->options->purpose == HR_TO_EXPORT) {
+        hr_flume_report(self, HR_WARNING, keytab_key,
+                        "a definition holds no Kerberos identity; when you run it, name the "
+                        "keytab in the variable KRB5_CLIENT_KTNAME");
+        return;
+    }
+    const char *principal = hr_flume_text(self, principal_key, NULL).known;
+    const char *keytab = hr_flume_text(self, keytab_key, NULL).known;
+    hr_flume_identity *identity = self->config->options->identity;
+    if (!principal || !keytab || !identity)
+        return;
+    if (!identity->principal)
+        *identity = (hr_flume_identity){g_strdup(principal), g_strdup(keytab), has_keytab->place};
+    else if (!g_str_equal(principal, identity->principal) &&
+             self->config->options->purpose == HR_TO_RUN)
+        hr_flume_report(self, HR_ERROR, principal_key,
+                        "another sink names another principal, and a process has only one; run "
+                        "the two apart");
+}

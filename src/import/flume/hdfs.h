@@ -7,3 +7,5 @@
 void hr_flume_set_hdfs_names(const hr_flume_component *self);
 /* The compression that the file type and codec ask for. */
 void hr_flume_set_hdfs_format(const hr_flume_component *self);
+/* Kerberos is for the whole process, so it goes to the options and not to the definition. */
+void hr_flume_note_hdfs_identity(const hr_flume_component *self);

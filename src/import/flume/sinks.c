@@ -2,8 +2,6 @@
 
 #include "import/flume/hdfs.h"
 
-#define NO_KERBEROS "remove it, and name the keytab in the variable KRB5_CLIENT_KTNAME"
-
 static void check_serializer(const hr_flume_component *self, const char *key)
 {
     const char *name = hr_flume_choice(self, key, "text");
@@ -21,6 +19,7 @@ static void finish_hdfs(hr_flume_component *self)
 {
     hr_flume_set_hdfs_names(self);
     hr_flume_set_hdfs_format(self);
+    hr_flume_note_hdfs_identity(self);
     bool unmarked = hr_flume_flag(self, "hdfs.emptyInUseSuffix", false);
     hr_flume_set(self, "in_use.suffix",
                  unmarked ? "" : hr_flume_text(self, "hdfs.inUseSuffix", ".tmp").text,
@@ -84,8 +83,8 @@ static const hr_flume_key hdfs_keys[] = {
     {HR_FLUME_TUNING, "hdfs.threadsPoolSize"},
     {HR_FLUME_TUNING, "hdfs.rollTimerPoolSize"},
     {HR_FLUME_TUNING, "hdfs.useRawLocalFileSystem"},
-    {HR_FLUME_REFUSED, "hdfs.kerberosPrincipal", .advice = NO_KERBEROS},
-    {HR_FLUME_REFUSED, "hdfs.kerberosKeytab", .advice = NO_KERBEROS},
+    {HR_FLUME_OWN, "hdfs.kerberosPrincipal"},
+    {HR_FLUME_OWN, "hdfs.kerberosKeytab"},
     {HR_FLUME_REFUSED, "hdfs.proxyUser", .advice = "remove it, and run Headrace as that user"},
     {0},
 };
