@@ -1,5 +1,6 @@
 /* headrace cp: files and folders from any storage to any other. */
 #include "base/cancel.h"
+#include "base/parallel.h"
 #include "cli/delivery.h"
 #include "cli/locations.h"
 #include "cli/options.h"
@@ -22,17 +23,17 @@ enum {
 typedef struct step {
     char *from, *to;
     bool is_folder;
+    uint64_t size;
 } step;
 
 typedef struct copy {
     gboolean recursive, force;
     hr_load_options redirection;
     GArray *steps;
-    GHashTable *targets;
     uint64_t total_bytes;
     const char *from, *to; /* the folders being walked */
-    char *made;            /* the last folder made */
-    char *piece;
+    const step *run;       /* the first of those being copied side by side */
+    pthread_mutex_t progress_lock;
     hr_progress progress;
 } copy;
 
@@ -64,15 +65,18 @@ static const hr_storage *storage_of(const char *location)
 typedef struct sink {
     hr_delivery *delivery; /* or else */
     int stream;
+    char *piece;
 } sink;
 
 static bool put(copy *self, sink to, size_t size, hr_error *error)
 {
+    pthread_mutex_lock(&self->progress_lock);
     hr_progress_add(&self->progress, size);
+    pthread_mutex_unlock(&self->progress_lock);
     if (to.delivery)
-        return hr_delivery_write(to.delivery, (hr_bytes){self->piece, size}, error);
+        return hr_delivery_write(to.delivery, (hr_bytes){to.piece, size}, error);
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(to.stream, self->piece + done, size - done);
+        ssize_t written = write(to.stream, to.piece + done, size - done);
         if (written < 0)
             return hr_fail_errno(error, errno, "cannot write the output");
         done += (size_t)written;
@@ -97,8 +101,7 @@ static bool pour_stream(copy *self, const char *from, sink to, hr_error *error)
     if (fd < 0)
         return false;
     ssize_t size = 0;
-    while ((size = read_unless_cancelled(fd, self->piece)) > 0 &&
-           put(self, to, (size_t)size, error))
+    while ((size = read_unless_cancelled(fd, to.piece)) > 0 && put(self, to, (size_t)size, error))
         continue;
     if (size < 0)
         hr_fail_errno(error, errno, "cannot read %s", from);
@@ -115,20 +118,16 @@ static bool pour(copy *self, const char *from, sink to, hr_error *error)
     bool poured = hr_storage_open_input(from, &input, error);
     for (uint64_t at = 0; poured && at < input.size; at += PIECE_BYTES) {
         size_t size = MIN(PIECE_BYTES, input.size - at);
-        poured =
-            input.read(input.owner, self->piece, size, at, error) && put(self, to, size, error);
+        poured = input.read(input.owner, to.piece, size, at, error) && put(self, to, size, error);
     }
     hr_storage_close_input(&input);
     return poured;
 }
 
-static bool make_folder(copy *self, const char *folder, hr_error *error)
+static char *follow_link(const char *location)
 {
-    if (g_strcmp0(folder, self->made) == 0)
-        return true;
-    g_free(self->made);
-    self->made = g_strdup(folder);
-    return storage_of(folder)->make_folders(folder, error);
+    char *linked = *location == '/' ? realpath(location, NULL) : NULL;
+    return linked ? linked : g_strdup(location);
 }
 
 /* As with cp(1), a local file keeps the permissions it had, or else gets its source's. */
@@ -148,22 +147,19 @@ static bool set_permissions(const step *file, const char *hidden, hr_error *erro
 
 static bool copy_file(copy *self, const step *file, hr_error *error)
 {
+    g_autofree char *piece = g_malloc(PIECE_BYTES);
     if (is_stream(file->to)) {
-        sink to = {.stream = open_stream(file->to, O_WRONLY, error)};
+        sink to = {.stream = open_stream(file->to, O_WRONLY, error), .piece = piece};
         if (to.stream < 0)
             return false;
         bool poured = pour(self, file->from, to, error);
         close(to.stream);
         return poured;
     }
-    g_autofree char *linked = *file->to == '/' ? realpath(file->to, NULL) : NULL;
-    const char *target = linked ? linked : file->to;
-    g_autofree char *folder = hr_hidden_location(target, "");
-    if (!make_folder(self, folder, error))
-        return false;
+    g_autofree char *target = follow_link(file->to);
     g_autoptr(hr_delivery) delivery = hr_delivery_open(target, error);
     return delivery && set_permissions(file, hr_delivery_hidden(delivery), error) &&
-           pour(self, file->from, (sink){delivery}, error) &&
+           pour(self, file->from, (sink){delivery, .piece = piece}, error) &&
            hr_delivery_publish(delivery, self->force, error);
 }
 
@@ -173,7 +169,7 @@ static bool add_step(void *owner, const char *path, const hr_file_info *entry)
 {
     copy *self = owner;
     step added = {g_build_path("/", self->from, path, NULL),
-                  g_build_path("/", self->to, path, NULL), entry->is_folder};
+                  g_build_path("/", self->to, path, NULL), entry->is_folder, entry->size};
     g_array_append_val(self->steps, added);
     self->total_bytes += entry->size;
     return true;
@@ -201,13 +197,13 @@ static bool plan_source(copy *self, const char *operand, const char *target, boo
     return !info.is_folder || hr_cli_walk(from, true, add_step, self, error);
 }
 
-static bool check_step(copy *self, const step *planned, hr_error *error)
+static bool check_target(void *owner, size_t index, hr_error *error)
 {
+    const copy *self = owner;
+    const step *planned = &g_array_index(self->steps, step, index);
     hr_file_info there;
     if (planned->is_folder || is_stream(planned->to))
         return true;
-    if (!g_hash_table_add(self->targets, planned->to))
-        return hr_fail(error, "two of the sources would both become %s", planned->to);
     if (!storage_of(planned->to)->inspect(planned->to, &there, error))
         return error->code == ENOENT;
     if (there.is_folder)
@@ -230,26 +226,83 @@ static bool plan(copy *self, char **operands, unsigned sources, hr_error *error)
     for (unsigned i = 0; i < sources; i++)
         if (!plan_source(self, operands[i], target, into, error))
             return false;
-    for (unsigned i = 0; i < self->steps->len; i++)
-        if (!check_step(self, &g_array_index(self->steps, step, i), error))
+    g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < self->steps->len; i++) {
+        const step *each = &g_array_index(self->steps, step, i);
+        if (!each->is_folder && !is_stream(each->to) && !g_hash_table_add(targets, each->to))
+            return hr_fail(error, "two of the sources would both become %s", each->to);
+    }
+    return hr_in_parallel(self->steps->len, HR_FILES_AT_ONCE, check_target, self, error);
+}
+
+/* ---- Carrying out ---- */
+
+static GPtrArray *folders_written(const copy *self)
+{
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < self->steps->len; i++) {
+        const step *each = &g_array_index(self->steps, step, i);
+        g_autofree char *target = follow_link(each->to);
+        g_autofree char *folder =
+            each->is_folder ? g_build_path("/", target, "/", NULL) : hr_hidden_location(target, "");
+        if (is_stream(each->to) || g_hash_table_contains(seen, folder))
+            continue;
+        g_hash_table_add(seen, folder);
+        g_ptr_array_add(folders, g_steal_pointer(&folder));
+    }
+    return folders;
+}
+
+static bool make_folder(void *folders, size_t index, hr_error *error)
+{
+    const char *folder = ((GPtrArray *)folders)->pdata[index];
+    return storage_of(folder)->make_folders(folder, error);
+}
+
+static bool sync_folder(void *folders, size_t index, hr_error *error)
+{
+    const char *folder = ((GPtrArray *)folders)->pdata[index];
+    return storage_of(folder)->sync_uploads(folder, error);
+}
+
+/* Streams keep their order, and a large file has the memory and the network to itself. */
+static bool goes_alone(const step *file)
+{
+    return file->size > HR_SMALL_FILE || is_stream(file->from) || is_stream(file->to);
+}
+
+static bool copy_in_run(void *owner, size_t index, hr_error *error)
+{
+    copy *self = owner;
+    return self->run[index].is_folder || copy_file(self, &self->run[index], error);
+}
+
+static bool copy_files(copy *self, hr_error *error)
+{
+    const step *next = &g_array_index(self->steps, step, 0), *end = next + self->steps->len;
+    while (next < end) {
+        self->run = next++;
+        while (next < end && !goes_alone(self->run) && !goes_alone(next))
+            next++;
+        if (!hr_in_parallel((size_t)(next - self->run), HR_FILES_AT_ONCE, copy_in_run, self, error))
             return false;
+    }
     return true;
 }
 
 static bool carry_out(copy *self, hr_error *error)
 {
-    g_autofree char *piece = self->piece = g_malloc(PIECE_BYTES);
     self->progress = hr_progress_start(self->total_bytes);
     /* A bar would be drawn over what goes to the terminal, and a stream has no total. */
     const step *first = &g_array_index(self->steps, step, 0);
     if (self->total_bytes == 0 || (g_str_equal(first->to, "-") && isatty(STDOUT_FILENO)))
         self->progress.next_draw_ms = INT64_MAX;
-    bool done = true;
-    for (const step *each = first; done && each < first + self->steps->len; each++)
-        done = each->is_folder ? make_folder(self, each->to, error) : copy_file(self, each, error);
+    g_autoptr(GPtrArray) folders = folders_written(self);
+    bool done = hr_in_parallel(folders->len, HR_FILES_AT_ONCE, make_folder, folders, error) &&
+                copy_files(self, error);
     hr_progress_end(&self->progress);
-    g_free(self->made);
-    return done;
+    return done && hr_in_parallel(folders->len, HR_FILES_AT_ONCE, sync_folder, folders, error);
 }
 
 static void clear_step(void *pointer)
@@ -262,10 +315,9 @@ static void clear_step(void *pointer)
 int hr_command_cp(int argc, char **argv)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(step));
-    g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(hr_load_options) redirection = {0};
     g_array_set_clear_func(steps, clear_step);
-    copy self = {.steps = steps, .targets = targets};
+    copy self = {.steps = steps, .progress_lock = PTHREAD_MUTEX_INITIALIZER};
     const GOptionEntry options[] = {
         {"recursive", 'r', 0, G_OPTION_ARG_NONE, &self.recursive, "Copy folders and all in them"},
         {"all-levels", 'R', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &self.recursive},

@@ -19,6 +19,18 @@ typedef struct hr_file_info {
     int64_t modified_ms;
 } hr_file_info;
 
+/* A small file's time goes in waiting for answers, so several are moved at once. */
+enum {
+    HR_SMALL_FILE = 4 << 20,
+    HR_FILES_AT_ONCE = 8,
+};
+
+enum {
+    HR_PUBLISH_REPLACE = 1 << 0,
+    /* The receipt has never been presented, so an upload that has gone was not published. */
+    HR_PUBLISH_FIRST = 1 << 1,
+};
+
 /* A failure sets the error's code as POSIX would: ENOENT, EEXIST, ENOTDIR, ENOSPC, EACCES. Any
  * thread may call any operation. Those that wait on a server give up once hr_cancelled. */
 typedef struct hr_storage {
@@ -26,7 +38,8 @@ typedef struct hr_storage {
     bool (*check)(const char *location, hr_error *error);
     /* Fails too if the folder exists and cannot be written. */
     bool (*make_folders)(const char *folder, hr_error *error);
-    /* Calls `visit` for each entry, by name, until it returns false. */
+    /* Calls `visit` for each entry, by name, until it returns false. EBADMSG if, besides those,
+     * there are entries that no path can name. */
     bool (*browse)(const char *folder, bool (*visit)(void *owner, const hr_file_info *entry),
                    void *owner, hr_error *error);
     /* Leaves the name unset. */
@@ -35,7 +48,8 @@ typedef struct hr_storage {
     bool (*remove)(const char *path, hr_error *error);
     bool (*sync_folder)(const char *folder, hr_error *error);
 
-    /* Reading is cheapest in order. It fails with ESTALE if the file is seen to be replaced. */
+    /* Reading is cheapest in order. It fails with ESTALE if the file is seen to be replaced, or
+     * to be still open for writing. */
     hr_download *(*download)(const char *file, hr_file_info *info, hr_error *error);
     bool (*read)(hr_download *download, void *into, size_t size, uint64_t at, hr_error *error);
     void (*close_download)(hr_download *download);
@@ -47,15 +61,18 @@ typedef struct hr_storage {
      * upload left under it is replaced. */
     hr_upload *(*upload)(const char *file, const char *hidden, hr_error *error);
     bool (*send)(hr_upload *upload, hr_bytes bytes, hr_error *error);
-    /* Makes what was sent durable but not visible. The caller frees the receipt, which is one
+    /* Leaves what was sent whole but not visible. The caller frees the receipt, which is one
      * line of text, and for which hr_storage_for finds this storage. */
     char *(*end_upload)(hr_upload *upload, hr_error *error);
     /* Frees any upload, and tries to remove one that was not ended. */
     void (*close_upload)(hr_upload *upload);
-    /* Gives the file its name, durably. A repeat succeeds and changes nothing. EEXIST if another
-     * file has the name and `replace` is not set; ENOENT if the upload is lost and never appeared,
-     * where the storage can tell. */
-    bool (*publish)(const char *receipt, bool replace, hr_error *error);
+    /* Makes the folder's ended uploads durable, as they must be before a receipt is stored, and
+     * its published ones too. */
+    bool (*sync_uploads)(const char *folder, hr_error *error);
+    /* Gives the file its name. A repeat succeeds and changes nothing. EEXIST if another file has
+     * the name and is not to be replaced; ENOENT if the upload is lost and never appeared, where
+     * the storage can tell. Forget that receipt: a repeat may not be able to. */
+    bool (*publish)(const char *receipt, unsigned how, hr_error *error);
     /* Removes what is left of an upload that will not be published. */
     bool (*discard)(const char *file, const char *hidden, hr_error *error);
 

@@ -23,6 +23,7 @@ struct hr_writer {
     pthread_mutex_t sync_lock;
     hr_error *failure;
     bool name_is_durable;
+    bool ended; /* if it is an upload */
 };
 
 static bool local_make_folders(const char *folder, hr_error *error)
@@ -147,7 +148,8 @@ static bool local_browse(const char *folder, bool (*visit)(void *, const hr_file
     for (size_t i = 0; names && names[i]; i++) {
         g_autofree char *path = g_build_filename(folder, names[i], NULL);
         hr_disk_entry entry = {0};
-        if (!hr_disk_inspect(path, &entry, error) && error->code != ENOENT)
+        if (!hr_disk_inspect(path, &entry, error) && error->code != ENOENT &&
+            error->code != ELOOP && error->code != ENOTDIR)
             return false;
         hr_file_info info = info_of(names[i], entry);
         if ((entry.is_file || entry.is_folder) && !visit(owner, &info))
@@ -203,7 +205,9 @@ static bool local_send(hr_upload *upload, hr_bytes bytes, hr_error *error)
 static char *local_end_upload(hr_upload *upload, hr_error *error)
 {
     hr_writer *writer = (hr_writer *)upload;
-    if (!sync_writer(writer, NULL, error))
+    writer->ended =
+        hr_file_sync(writer->file, error) && is_whole(writer, error) && is_in_place(writer, error);
+    if (!writer->ended)
         return NULL;
     return hr_receipt_write((const char *[]){writer->later_name, hr_file_path(writer->file), NULL});
 }
@@ -211,19 +215,30 @@ static char *local_end_upload(hr_upload *upload, hr_error *error)
 static void local_close_upload(hr_upload *upload)
 {
     hr_writer *writer = (hr_writer *)upload;
-    if (!writer->name_is_durable)
+    if (!writer->ended)
         hr_disk_remove(hr_file_path(writer->file), &(hr_error){0});
     local_close(writer);
 }
 
-/* The hidden name was durable before there was a receipt: if it is gone, it was renamed. */
-static bool local_publish(const char *receipt, bool replace, hr_error *error)
+static bool local_sync_uploads(const char *folder, hr_error *error)
+{
+    g_autofree char *any_name = g_build_filename(folder, "upload", NULL);
+    return hr_disk_sync_name(any_name, NULL, error);
+}
+
+/* The hidden name was durable before its receipt was: if a repeat finds it gone from its folder,
+ * it was renamed. */
+static bool local_publish(const char *receipt, unsigned how, hr_error *error)
 {
     g_auto(GStrv) fields = hr_receipt_read(receipt, 2, error);
-    if (!fields || (!hr_disk_rename(fields[1], fields[0], replace, error) && error->code != ENOENT))
+    if (!fields || hr_disk_rename(fields[1], fields[0], how & HR_PUBLISH_REPLACE, error))
+        return fields != NULL;
+    if (error->code != ENOENT)
         return false;
+    if (how & HR_PUBLISH_FIRST)
+        return hr_fail_errno(error, ENOENT, "something else has removed %s", fields[1]);
     g_autofree char *folder = g_path_get_dirname(fields[0]);
-    return hr_disk_sync_folder(folder, error);
+    return hr_disk_inspect(folder, &(hr_disk_entry){0}, error);
 }
 
 static bool local_discard(const char *file, const char *hidden, hr_error *error)
@@ -243,6 +258,7 @@ const hr_storage hr_local_storage = {
     .send = local_send,
     .end_upload = local_end_upload,
     .close_upload = local_close_upload,
+    .sync_uploads = local_sync_uploads,
     .publish = local_publish,
     .discard = local_discard,
     .list = hr_disk_list,

@@ -232,6 +232,18 @@ def test_a_key_cannot_climb_out_of_the_target(headrace, aws, tmp_path):
     assert os.listdir(tmp_path) == []
 
 
+def test_a_key_that_is_no_path_holds_up_no_other(headrace, aws):
+    page = listing("/").replace("<Common", "<Contents><Key>fine</Key></Contents><Common")
+    flow = """flows: {f: {
+        list: {type: ListFiles, directory: "s3://bucket"},
+        log: {type: LogAttribute, from: list}}}"""
+    with stand_in(lambda request: (200, page)) as server:
+        aws.setenv("AWS_ENDPOINT_URL", f"http://{server}")
+        log = headrace.run_once(flow).stderr
+    assert "rename it; it is passed over" in log
+    assert "fine" in log
+
+
 def test_an_error_inside_a_successful_reply_is_an_error(headrace, aws):
     completions = []
 

@@ -130,6 +130,14 @@ def test_the_data_folder_is_never_input(headrace, tmp_path):
     assert tree(tmp_path / "out") == {"a": b"x"}
 
 
+def test_a_link_to_itself_holds_up_no_file(headrace, tmp_path):
+    place(tmp_path / "in/z")
+    (tmp_path / "in/circle").symlink_to("circle")
+    (tmp_path / "in/through").symlink_to("z/below")
+    headrace.run_once(move())
+    assert tree(tmp_path / "out") == {"z": b"x"}
+
+
 def test_a_missing_directory_is_waited_for(headrace, tmp_path):
     instance = headrace.start(move())
     instance.wait_for_log("in/: No such file")

@@ -44,6 +44,12 @@ flows:
       prefix: ""
       roll: {{count: 1000, idle: 1 s}}
 """
+PUT = """
+flows:
+  put:
+    get: {{type: GetFile, directory: in, min_age: 0}}
+    put: {{type: PutFile, from: get, directory: "{url}", {more}}}
+"""
 
 
 def write_tree(folder, files):
@@ -186,6 +192,32 @@ class AnyStorage:
         move(store.url, tmp_path / "out")
         assert read_tree(tmp_path / "out") == ODD_FILES
         assert store.files() == {}
+
+    def test_small_files_go_side_by_side_and_the_last_of_a_name_wins(
+        self, headrace, store, tmp_path
+    ):
+        files = {f"{number:02}/{number % 5}": b"%d" % number for number in range(40)}
+        write_tree(tmp_path / "in", files)
+        headrace.run_once(PUT.format(url=store.url, more="conflict: replace"))
+        assert store.files() == {str(number % 5): b"%d" % number for number in range(35, 40)}
+        assert store.data.connections > 1
+
+    def test_an_upload_that_vanishes_before_its_turn_is_sent_again(self, headrace, store, tmp_path):
+        files = {f"{number:02}": b"%d" % number for number in range(20)}
+        write_tree(tmp_path / "in", files)
+        store.control.drop_reply(to=store.publishing, then_refuse=True)
+        instance = headrace.start(PUT.format(url=store.url, more=""))
+        instance.wait_for_log("tried again")
+        instance.kill()
+        hidden = {name: data for name, data in store.files().items() if name.startswith(".")}
+        # The first eight were being published. S3's hidden files are empty, and all may go.
+        cleaned = [name for name, data in hidden.items() if not data or int(data) >= 8]
+        assert len(cleaned) >= 12
+        for name in cleaned:
+            store.remove(name)
+        store.control.heal()
+        headrace.run_once(PUT.format(url=store.url, more=""))
+        assert store.files() == files
 
     @pytest.mark.parametrize(
         ("example", "port_key", "line"), test_syslog_to_hdfs.FORMS, ids=["flume", "native"]

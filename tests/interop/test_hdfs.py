@@ -6,7 +6,10 @@ import pytest
 from servers.hdfs import Hdfs, HighlyAvailableHdfs, SecureHdfs
 from servers.kdc import Kdc
 from servers.proxy import Proxy
-from storages import LARGE, AnyStorage, read_tree, start_copy, write_tree
+from storages import LARGE, AnyStorage, read_tree, start_copy, wait_until_published, write_tree
+
+from harness import TIMEOUT, connect, free_port, wait_until
+from test_flume import agent, netcat
 
 PAGE_SIZE = 20
 
@@ -100,6 +103,21 @@ def test_the_standby_takes_over(headrace, tmp_path, monkeypatch):
         assert folder.files() == {"during": LARGE + b"end", "after": b"x", "listed": b"y"}
 
 
+def test_a_file_that_is_open_is_neither_read_nor_removed(headrace, store, tmp_path):
+    get = f"{{type: GetFile, directory: '{store.url}', min_age: 0, hidden: true}}"
+    put = "{type: PutFile, from: get, directory: out}"
+    flow = f"flows:\n  f:\n    get: {get}\n    put: {put}\n"
+    with start_copy("-", f"{store.url}/file") as writer:
+        writer.stdin.write(LARGE)
+        [name] = wait_until(lambda: headrace.command("ls", store.url).stdout.split())
+        refused = headrace.command("cp", f"{store.url}/{name}", "part", expect=1)
+        assert "still being written" in refused.stderr
+        headrace.run_once(flow)
+        assert writer.communicate(timeout=TIMEOUT)[1] == b""
+    headrace.run_once(flow)
+    assert read_tree(tmp_path / "out") == {"file": LARGE}
+
+
 def test_kerberos_and_tls(headrace, tmp_path, monkeypatch):
     with Kdc(tmp_path / "kdc") as kdc, SecureHdfs(tmp_path / "hdfs", kdc) as cluster:
         folder = Folder(cluster, tmp_path)
@@ -122,3 +140,17 @@ def test_kerberos_and_tls(headrace, tmp_path, monkeypatch):
         headrace.command("cp", f"{url}/ticket", f"hdfs://{folder.path}/keytab")
         assert folder.files() == {"ticket": LARGE, "keytab": LARGE}
         assert cluster.dfs("-stat", "%n %u", f"{folder.path}/*") == "keytab loader\nticket ada\n"
+
+        # A Flume file's principal counts, even if it is not the first in its keytab.
+        port, keytab = free_port(), kdc.keytab("first", "flume")
+        sink = (
+            f"type = hdfs; hdfs.fileType = DataStream; hdfs.path = {folder.path}/flume;"
+            f"hdfs.kerberosPrincipal = flume; hdfs.kerberosKeytab = {keytab}; hdfs.rollCount = 1"
+        )
+        instance = headrace.start(headrace.file(agent(netcat(port), sink), "a.conf"))
+        with connect(port) as sender:
+            sender.sendall(b"event\n")
+            assert sender.recv(3) == b"OK\n"
+        wait_until_published(instance)
+        instance.stop()
+        assert cluster.dfs("-stat", "%b %u", f"{folder.path}/flume/*") == "6 flume\n"

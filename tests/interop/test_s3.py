@@ -24,12 +24,12 @@ def minio(tmp_path_factory):
 
 class Bucket:
     publishing = b"<CompleteMultipartUpload>"
-    last_step = b"DELETE /"
     page_size = 1000
 
     def __init__(self, server, proxy):
         self.server, self.name = server, f"test-{uuid.uuid4()}"
         self.url = f"s3://{self.name}/top"
+        self.last_step = f"DELETE /{self.name}/top/.".encode()
         self.control = self.data = proxy
         server.client.create_bucket(Bucket=self.name)
 
@@ -112,23 +112,47 @@ def test_a_missing_bucket_is_named(headrace, store):
         assert "the bucket does not exist" in refused.stderr
 
 
-def session_for(store, pattern):
-    """Passing keys that may list the bucket, and use only the keys that match."""
+def session_for(store, pattern, effect="Allow"):
+    """Passing keys that may list the bucket, and use only the keys that match, or all others."""
     bucket = f"arn:aws:s3:::{store.name}"
     rules = [
         {"Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": [bucket]},
-        {"Effect": "Allow", "Action": ["s3:*"], "Resource": [f"{bucket}/{pattern}"]},
+        {"Effect": effect, "Action": ["s3:*"], "Resource": [f"{bucket}/{pattern}"]},
     ]
+    if effect == "Deny":
+        rules.append({"Effect": "Allow", "Action": ["s3:*"], "Resource": [f"{bucket}/*"]})
     policy = json.dumps({"Version": "2012-10-17", "Statement": rules})
     role = {"RoleArn": "arn:xxx:xxx:xxx:xxxx", "RoleSessionName": "test", "Policy": policy}
     return store.server.client_of("sts").assume_role(**role)["Credentials"]
 
 
-def test_a_session_reaches_only_its_own_paths(headrace, store, monkeypatch):
-    keys = session_for(store, "top/mine/*")
+def use_keys(monkeypatch, keys):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", keys["AccessKeyId"])
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", keys["SecretAccessKey"])
     monkeypatch.setenv("AWS_SESSION_TOKEN", keys["SessionToken"])
+
+
+@pytest.mark.parametrize("sink", ["PutFile", "PutRollingFile"])
+def test_a_denied_prefix_holds_up_no_other(headrace, store, monkeypatch, tmp_path, sink):
+    use_keys(monkeypatch, session_for(store, "top/b/*", "Deny"))
+    write_tree(tmp_path / "in", {"a": b"1", "b": b"2", "c": b"3"})
+    get = "{type: GetFile, directory: in, min_age: 0}"
+    put = f"{{type: {sink}, from: get, directory: '{store.url}/${{filename}}'}}"
+    run = headrace.run_once(f"flows:\n  f:\n    get: {get}\n    put: {put}\n", expect=1)
+    assert "1 FlowFile dead-lettered" in run.stderr
+    assert "access is denied" in run.stderr
+    assert {name[0]: data[:1] for name, data in store.files().items()} == {"a": b"1", "c": b"3"}
+
+
+def test_keys_may_keep_the_line_end_of_the_file_they_came_from(headrace, store, monkeypatch):
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", f"{KEY_ID}\r")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"{SECRET}\n")
+    headrace.command("cp", "-", f"{store.url}/file", input="x")
+    assert store.files() == {"file": b"x"}
+
+
+def test_a_session_reaches_only_its_own_paths(headrace, store, monkeypatch):
+    use_keys(monkeypatch, session_for(store, "top/mine/*"))
     headrace.command("cp", "-", f"{store.url}/mine/file", input="x")
     refused = headrace.command("cp", "-", f"{store.url}/theirs/file", input="x", expect=1).stderr
     assert f"{store.url}/theirs/file: access is denied" in refused

@@ -1,5 +1,6 @@
 #include "support/sim_disk.h"
 
+#include "base/parallel.h"
 #include <errno.h>
 
 enum {
@@ -435,6 +436,7 @@ void sim_disk_start(uint32_t seed)
     sim.dead = false;
     sim_disk_faults = (sim_faults){0};
     hr_disk_use(&operations);
+    hr_parallel_forgo_threads();
 }
 
 void sim_disk_stop(void)

@@ -46,9 +46,14 @@ static char *end_upload(hr_upload *sent, hr_error *error)
     return receipt && replies(error) ? g_steal_pointer(&receipt) : NULL;
 }
 
-static bool publish(const char *receipt, bool replace, hr_error *error)
+static bool sync_uploads(const char *folder, hr_error *error)
 {
-    return is_up(error) && hr_local_storage.publish(receipt, replace, error) && replies(error);
+    return is_up(error) && hr_local_storage.sync_uploads(path_of(folder), error);
+}
+
+static bool publish(const char *receipt, unsigned how, hr_error *error)
+{
+    return is_up(error) && hr_local_storage.publish(receipt, how, error) && replies(error);
 }
 
 static bool discard(const char *file, const char *hidden, hr_error *error)
@@ -66,6 +71,7 @@ void sim_remote_start(void)
         .send = hr_local_storage.send,
         .end_upload = end_upload,
         .close_upload = hr_local_storage.close_upload,
+        .sync_uploads = sync_uploads,
         .publish = publish,
         .discard = discard,
     };

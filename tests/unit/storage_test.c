@@ -19,7 +19,14 @@ static char *upload(const char *text, hr_error *error)
                         ? storage->end_upload(sending, error)
                         : NULL;
     storage->close_upload(sending);
+    if (receipt && !storage->sync_uploads("/out", error))
+        g_clear_pointer(&receipt, g_free);
     return receipt;
+}
+
+static bool publish(const char *receipt, unsigned how, hr_error *error)
+{
+    return storage->publish(receipt, how, error) && storage->sync_uploads("/out", error);
 }
 
 static bool note_entry(void *listing, const hr_file_info *entry)
@@ -51,12 +58,12 @@ static void a_power_cut_at_any_step_leaves_one_whole_file(G_GNUC_UNUSED void **s
         sim_disk_start(seed);
         sim_disk_faults.dies_after = 1 + seed % 20;
         g_autofree char *receipt = upload("first try", &error);
-        bool published = receipt && storage->publish(receipt, false, &error);
+        bool published = receipt && publish(receipt, HR_PUBLISH_FIRST, &error);
         const char *text = receipt ? "first try" : "again";
         sim_disk_restart(true);
         if (!receipt)
             receipt = upload(text, &error);
-        assert_true(published || storage->publish(receipt, false, &error));
+        assert_true(published || publish(receipt, 0, &error));
         sim_disk_restart(true);
         assert_only_file_holds(text);
         sim_disk_stop();
@@ -69,16 +76,27 @@ static void publishing_replaces_only_when_asked_and_only_once(G_GNUC_UNUSED void
     sim_disk_start(1);
     g_autofree char *first = upload("first", &error);
     assert_ptr_equal(hr_storage_for(first, &error), storage);
-    assert_true(storage->publish(first, false, &error));
+    assert_true(storage->publish(first, 0, &error));
     g_autofree char *second = upload("second", &error);
-    assert_false(storage->publish(second, false, &error));
+    assert_false(storage->publish(second, 0, &error));
     assert_int_equal(error.code, EEXIST);
-    assert_true(storage->publish(second, true, &error));
+    assert_true(storage->publish(second, HR_PUBLISH_REPLACE, &error));
     assert_only_file_holds("second");
 
     assert_true(storage->remove(file, &error));
-    assert_true(storage->publish(second, false, &error));
+    assert_true(storage->publish(second, 0, &error));
     assert_false(storage->inspect(file, &(hr_file_info){0}, &error));
+    assert_int_equal(error.code, ENOENT);
+    sim_disk_stop();
+}
+
+static void an_upload_that_vanishes_is_not_published(G_GNUC_UNUSED void **state)
+{
+    hr_error error;
+    sim_disk_start(1);
+    g_autofree char *receipt = upload("text", &error);
+    assert_true(storage->remove("/out/.hidden", &error));
+    assert_false(storage->publish(receipt, HR_PUBLISH_FIRST, &error));
     assert_int_equal(error.code, ENOENT);
     sim_disk_stop();
 }
@@ -88,6 +106,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_power_cut_at_any_step_leaves_one_whole_file),
         cmocka_unit_test(publishing_replaces_only_when_asked_and_only_once),
+        cmocka_unit_test(an_upload_that_vanishes_is_not_published),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

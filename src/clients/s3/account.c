@@ -11,11 +11,11 @@ enum {
     RENEW_MS = 60000
 };
 
-/* Empty counts as unset. */
+/* Empty counts as unset. A value that came from a file may still have its line's end. */
 static const char *variable(const char *name)
 {
-    const char *value = g_getenv(name);
-    return value && *value ? value : NULL;
+    g_autofree char *value = g_strdup(g_getenv(name));
+    return value && *g_strstrip(value) ? g_intern_string(value) : NULL;
 }
 
 static bool is_section_of(char *heading, const char *profile)

@@ -115,7 +115,7 @@ static const struct {
     {"NoSuchKey", ENOENT, "there is no such file"},
     {"NoSuchUpload", ENOENT, "something else has aborted its upload"},
     /* MinIO drops the parts if the request to complete them is cut off. */
-    {"InvalidPart", ENOENT, "the server has lost a part of its upload"},
+    {"InvalidPart", ENODATA, "the server has lost a part of its upload"},
     {"NoSuchBucket", ENXIO, "the bucket does not exist; create it, or correct its name"},
     {"InvalidAccessKeyId", EACCES,
      "the server does not know the access key; check AWS_ACCESS_KEY_ID or the profile"},

@@ -120,7 +120,7 @@ static bool s3_browse(const char *folder, bool (*visit)(void *, const hr_file_in
                                   "cannot list all of %s: the server lacks ListObjectsV2", folder);
     } while (token);
     return !odd_key ||
-           hr_remote_fail(error, EINVAL,
+           hr_remote_fail(error, EBADMSG,
                           "cannot list all of %s: the key \"%s\" has an empty, \".\" or "
                           "\"..\" part; rename it",
                           folder, odd_key);
@@ -134,11 +134,6 @@ static bool has_keys(const char *folder, bool *found, hr_error *error)
     *found =
         page && (!*prefix || hr_xml_text(page, "Contents") || hr_xml_text(page, "CommonPrefixes"));
     return page != NULL;
-}
-
-static bool s3_make_folders(const char *folder, hr_error *error)
-{
-    return has_keys(folder, &(bool){false}, error);
 }
 
 /* ---- Files ---- */
@@ -206,7 +201,7 @@ static hr_download *s3_download(const char *file, hr_file_info *info, hr_error *
 
 const hr_storage hr_s3_storage = {
     .check = s3_check,
-    .make_folders = s3_make_folders,
+    .make_folders = hr_s3_make_folders,
     .browse = s3_browse,
     .inspect = s3_inspect,
     .remove = s3_remove,
@@ -218,6 +213,7 @@ const hr_storage hr_s3_storage = {
     .send = hr_s3_send,
     .end_upload = hr_s3_end_upload,
     .close_upload = hr_s3_close_upload,
+    .sync_uploads = hr_remote_sync_folder,
     .publish = hr_s3_publish,
     .discard = hr_s3_discard,
 };

@@ -27,7 +27,6 @@ enum {
     MOST_DOUBLINGS = 6,
     MOST_PARTS = 10000,
     PARTS_AT_ONCE = 4,
-    POLL_US = 100000,
 };
 
 /* A receipt's fields. An ETag for each part follows them. */
@@ -72,12 +71,16 @@ static bool remove_marker(const char *marker, hr_error *error)
     return hr_s3_perform(&(hr_s3_request){"remove", "DELETE", marker}, error);
 }
 
-static bool abort_upload(const char *file, const char *marker, const char *id, hr_error *error)
+static bool abort_parts(const char *file, const char *id, hr_error *error)
 {
     g_autofree char *query = g_strconcat("uploadId=", id, NULL);
     const hr_s3_request request = {"abort the upload of", "DELETE", file, .query = query};
-    return (!*id || hr_s3_perform(&request, error) || error->code == ENOENT) &&
-           remove_marker(marker, error);
+    return hr_s3_perform(&request, error) || error->code == ENOENT;
+}
+
+static bool abort_upload(const char *file, const char *marker, const char *id, hr_error *error)
+{
+    return (!*id || abort_parts(file, id, error)) && remove_marker(marker, error);
 }
 
 bool hr_s3_discard(const char *file, const char *hidden, hr_error *error)
@@ -97,6 +100,19 @@ static char *begin(const char *file, const char *stamp, hr_error *error)
     if (answer && !id)
         hr_remote_fail(error, EPROTO, "cannot write %s: the server gave the upload no id", file);
     return id ? g_uri_escape_string(id, NULL, false) : NULL;
+}
+
+/* Only a write shows whether a policy allows one. */
+bool hr_s3_make_folders(const char *folder, hr_error *error)
+{
+    g_autofree char *file = g_build_path("/", folder, "_headrace-trial", NULL);
+    g_autofree char *id = begin(file, "trial", error);
+    if (id)
+        return abort_parts(file, id, error);
+    g_autofree char *start = g_strdup_printf("cannot write %s: ", file);
+    return g_str_has_prefix(error->message, start) &&
+           hr_remote_fail(error, error->code, "cannot write in %s: %s", folder,
+                          error->message + strlen(start));
 }
 
 hr_upload *hr_s3_upload(const char *file, const char *hidden, hr_error *error)
@@ -121,15 +137,10 @@ hr_upload *hr_s3_upload(const char *file, const char *hidden, hr_error *error)
     return NULL;
 }
 
-static bool is_abandoned(const void *flag)
-{
-    return *(const atomic_bool *)flag;
-}
-
 static void *send_part(void *pointer)
 {
     part *self = pointer;
-    hr_cancel_when(is_abandoned, self->abandoned);
+    hr_cancel_on(self->abandoned);
     const hr_s3_request request = {"write", "PUT", self->file, .query = self->query,
                                    .body = {self->bytes->str, self->bytes->len}};
     g_autoptr(hr_http) reply = hr_s3_open(&request, &self->error);
@@ -148,13 +159,7 @@ static void free_part(part *self)
 static bool await_oldest_part(upload *self, hr_error *error)
 {
     part *oldest = g_queue_pop_head(&self->sending);
-    struct timespec until;
-    do {
-        if (hr_cancelled())
-            self->abandoned = true;
-        int64_t us = g_get_real_time() + POLL_US;
-        until = (struct timespec){us / G_USEC_PER_SEC, us % G_USEC_PER_SEC * 1000};
-    } while (pthread_timedjoin_np(oldest->thread, NULL, &until) == ETIMEDOUT);
+    hr_join_passing_on_cancel(oldest->thread, &self->abandoned);
     bool sent = oldest->tag;
     if (sent)
         g_ptr_array_add(self->fields, oldest->tag);
@@ -258,13 +263,13 @@ static bool complete(char **fields, bool replace, hr_error *error)
 }
 
 /* After a refusal, which is in `error`: succeeds if the file has appeared all the same. */
-static bool has_appeared(char **fields, hr_error *error)
+static bool has_appeared(char **fields, bool trusts_marker, hr_error *error)
 {
     g_autofree char *stamp = NULL, *id = NULL;
     hr_error refusal = *error;
-    if (!read_header(fields[MARKER_FIELD], UPLOAD_HEADER, &id, error))
+    if (trusts_marker && !read_header(fields[MARKER_FIELD], UPLOAD_HEADER, &id, error))
         return false;
-    if (!id || (*id && !g_str_equal(id, fields[ID_FIELD])))
+    if (trusts_marker && (!id || (*id && !g_str_equal(id, fields[ID_FIELD]))))
         return true;
     if (!read_header(fields[FILE_FIELD], STAMP_HEADER, &stamp, error))
         return false;
@@ -274,8 +279,9 @@ static bool has_appeared(char **fields, hr_error *error)
     return false;
 }
 
-bool hr_s3_publish(const char *receipt, bool replace, hr_error *error)
+bool hr_s3_publish(const char *receipt, unsigned how, hr_error *error)
 {
+    bool replace = how & HR_PUBLISH_REPLACE;
     g_auto(GStrv) fields = hr_receipt_read(receipt, FIELD_COUNT + 1, error);
     g_autofree char *stamp = NULL;
     /* Some servers ignore If-None-Match, so we look first as well. */
@@ -285,5 +291,10 @@ bool hr_s3_publish(const char *receipt, bool replace, hr_error *error)
         hr_fail_errno(error, EEXIST, "cannot publish %s", fields[FILE_FIELD]);
     else if (complete(fields, replace, error))
         return remove_marker(fields[MARKER_FIELD], error);
-    return (error->code == EEXIST || error->code == ENOENT) && has_appeared(fields, error);
+    /* An upload that lacks a part is still there, and so was never completed. */
+    bool lacks_part = error->code == ENODATA;
+    if (lacks_part)
+        error->code = ENOENT;
+    return (error->code == EEXIST || error->code == ENOENT) &&
+           has_appeared(fields, !lacks_part && !(how & HR_PUBLISH_FIRST), error);
 }

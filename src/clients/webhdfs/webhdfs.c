@@ -168,15 +168,34 @@ static hr_http *open_range(const char *file, const char *id, uint64_t at, uint64
     return NULL;
 }
 
+/* Until a file is closed, HDFS gives the time of its opening and leaves its last block out of its
+ * length, so it looks both idle and whole. Some gateways lack the one request that tells. */
+static bool is_closed(const char *file, const status *found, hr_error *error)
+{
+    g_autoptr(json_t) answer = hr_hdfs_ask(
+        file, (hr_hdfs_operation){"GET", "GET_BLOCK_LOCATIONS&length=1", "read"}, error);
+    if (!answer)
+        return error->code == EINVAL;
+    const json_t *blocks = json_object_get(answer, "LocatedBlocks");
+    if (json_is_true(json_object_get(blocks, "isUnderConstruction")) ||
+        (blocks && (uint64_t)number_at(blocks, "fileLength") != found->info.size))
+        return hr_remote_fail(error, ESTALE,
+                              "%s is still being written; if its writer has died, close it with "
+                              "`hdfs debug recoverLease`",
+                              file);
+    return true;
+}
+
 static hr_download *hdfs_download(const char *file, hr_file_info *info, hr_error *error)
 {
     status found = {0};
     if (!get_status(file, &found, error))
         return NULL;
     *info = found.info;
-    if (!info->is_folder)
+    if (info->is_folder)
+        hr_fail_errno(error, EISDIR, "cannot read %s as a file", file);
+    else if (is_closed(file, &found, error))
         return hr_remote_download(open_range, file, found.id, info->size);
-    hr_fail_errno(error, EISDIR, "cannot read %s as a file", file);
     return NULL;
 }
 
@@ -269,8 +288,9 @@ static bool rename_file(const char *from, const char *to, bool replace, hr_error
                       hr_remote_fail(error, EIO, "HDFS refused to rename %s to %s", from, to));
 }
 
-static bool hdfs_publish(const char *receipt, bool replace, hr_error *error)
+static bool hdfs_publish(const char *receipt, unsigned how, hr_error *error)
 {
+    bool replace = how & HR_PUBLISH_REPLACE;
     g_auto(GStrv) fields = hr_receipt_read(receipt, 3, error);
     if (!fields)
         return false;
@@ -279,6 +299,8 @@ static bool hdfs_publish(const char *receipt, bool replace, hr_error *error)
     if (!look_for(hidden, &waiting, error))
         return false;
     bool is_waiting = g_str_equal(waiting.id, id);
+    if (!is_waiting && how & HR_PUBLISH_FIRST)
+        return hr_remote_fail(error, ENOENT, "something else has removed %s", hidden);
     if (is_waiting && rename_file(hidden, file, replace, error))
         return true;
 
@@ -320,6 +342,7 @@ const hr_storage hr_webhdfs_storage = {
     .send = hdfs_send,
     .end_upload = hdfs_end_upload,
     .close_upload = hdfs_close_upload,
+    .sync_uploads = hr_remote_sync_folder,
     .publish = hdfs_publish,
     .discard = hdfs_discard,
 };

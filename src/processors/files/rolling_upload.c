@@ -163,11 +163,12 @@ static bool upload(uploader *self, hr_error *error)
         return reject(self, error);
     if (result == HR_FAILED)
         return discard(work, self->path, error) && reject(self, error);
-    return receipt && store_progress(self,
-                                     (progress){self->progress.name_taken,
-                                                hr_arena_printf(work->arena, "%s", receipt),
-                                                copy.record.length, copy.record.count},
-                                     error);
+    return receipt && storage->sync_uploads(work->record.folder, error) &&
+           store_progress(self,
+                          (progress){self->progress.name_taken,
+                                     hr_arena_printf(work->arena, "%s", receipt),
+                                     copy.record.length, copy.record.count},
+                          error);
 }
 
 static void choose_name(uploader *self, bool taken)
@@ -194,12 +195,15 @@ static bool upload_and_publish(uploader *self, hr_error *error)
         choose_name(self, taken);
         if (fresh && !upload(self, error))
             return false;
-        if (work->rejected || work->storage->publish(self->progress.receipt, false, error))
+        if (work->rejected)
             return true;
+        if (work->storage->publish(self->progress.receipt, fresh ? HR_PUBLISH_FIRST : 0, error))
+            return work->storage->sync_uploads(work->record.folder, error);
         bool collided = error->code == EEXIST && !taken;
-        if (!collided && (fresh || !hr_rolling_is_gone(error)))
+        if (!collided && !hr_rolling_is_gone(error))
             return false;
-        if (!store_progress(self, (progress){.name_taken = taken || collided}, error))
+        if (!store_progress(self, (progress){.name_taken = taken || collided}, error) ||
+            (fresh && !collided))
             return false;
     }
 }
@@ -222,7 +226,8 @@ bool hr_rolling_upload(hr_rolling_publication *work, hr_error *error)
         file->length = hr_rolling_kept_length(work, path, size);
         if (!upload_and_publish(&self, error) || (!work->rejected && !hr_disk_remove(path, error)))
             return false;
-    } else if (!work->storage->publish(self.progress.receipt, false, error) &&
+    } else if (!(work->storage->publish(self.progress.receipt, 0, error) &&
+                 work->storage->sync_uploads(file->folder, error)) &&
                error->code != EEXIST && !hr_rolling_is_gone(error)) {
         return false; /* it was only in case someone else had removed the staged file */
     }
@@ -245,6 +250,7 @@ bool hr_rolling_upload_marker(const hr_rolling_publication *work, hr_error *erro
         return made == HR_FAILED; /* so its files were rejected */
     g_autofree char *receipt = storage->end_upload(upload, error);
     storage->close_upload(upload);
-    return receipt && (storage->publish(receipt, false, error) ||
-                       (error->code == EEXIST && discard(work, path, error)));
+    return receipt && (storage->publish(receipt, HR_PUBLISH_FIRST, error)
+                           ? storage->sync_uploads(work->record.folder, error)
+                           : error->code == EEXIST && discard(work, path, error));
 }

@@ -129,14 +129,14 @@ static bool look_in(look *self, const char *folder, unsigned depth, hr_error *er
         /* A folder named after the time may not be there yet. */
         bool gone =
             error->code == ENOENT && (depth || !hr_expr_is_constant(listing->place.directory));
-        if (gone || !depth || error->code != EACCES)
+        if (gone || (error->code != EBADMSG && (!depth || error->code != EACCES)))
             return gone;
         hr_context_count(listing->context, "unreadable_folders", 1);
         if (!listing->has_warned)
             hr_context_log(listing->context, HR_LOG_WARNING, "%s; it is passed over",
                            error->message);
         listing->has_warned = true;
-        self->saw_all = false;
+        self->saw_all = self->saw_all && error->code == EBADMSG;
     }
     for (unsigned i = 0; i < below->len; i++)
         if (!look_in(self, below->pdata[i], depth + 1, error))

@@ -3,6 +3,8 @@
  * Its input is journaled, so after a crash a FlowFile comes again with the same uuid. Under that,
  * the state notes how far it had got, and each note is durable before the step that follows it. */
 #include "base/cancel.h"
+#include "base/parallel.h"
+#include "clients/storage_receipt.h"
 #include "processors/builtin.h"
 #include "processors/transfer/place.h"
 
@@ -35,7 +37,8 @@ typedef struct job {
     const char *detail;
     hr_bytes content;
     step step;
-    bool changed; /* since it was noted */
+    bool changed;  /* since it was noted */
+    bool is_fresh; /* its receipt has never been presented */
 } job;
 
 typedef struct putter {
@@ -58,10 +61,10 @@ static void stop(void *self)
     g_free(self);
 }
 
-static void advance(job *each, step to, const char *detail, hr_session *session)
+static void advance(job *each, step to, const char *detail, hr_arena *arena)
 {
     each->step = to;
-    each->detail = hr_arena_copy(hr_session_scratch(session), hr_bytes_of(detail)).data;
+    each->detail = hr_arena_copy(arena, hr_bytes_of(detail)).data;
     each->changed = true;
 }
 
@@ -117,9 +120,9 @@ static job *plan(const putter *self, hr_session *session, const hr_batch *input)
             each->path = note + 1;
             each->detail = each->path + strlen(each->path) + 1;
         } else if ((each->path = path_for(self, parts, row, uuids.texts[row], scratch, &error))) {
-            advance(each, PLANNED, "", session);
+            advance(each, PLANNED, "", scratch);
         } else {
-            advance(each, REFUSED, error.message, session);
+            advance(each, REFUSED, error.message, scratch);
         }
     }
     return jobs;
@@ -141,19 +144,41 @@ static bool take_notes(hr_session *session, job *jobs, size_t count, hr_error *e
     return taken == 0 || hr_state_put_now(session, notes, taken, error);
 }
 
-/* ---- The steps. False means that the storage is unavailable. ---- */
+/* ---- One file's steps, on any thread. False means that the storage is unavailable. ---- */
 
-static bool give_up(const putter *self, hr_session *session, job *each, hr_error *error)
+typedef struct group {
+    const putter *putter;
+    job *jobs;
+    size_t count;
+    pthread_mutex_t lock; /* for the arena */
+    hr_arena *arena;
+} group;
+
+static bool move_on(group *self, job *each, step to, const char *detail)
+{
+    pthread_mutex_lock(&self->lock);
+    advance(each, to, detail, self->arena);
+    pthread_mutex_unlock(&self->lock);
+    return true;
+}
+
+static bool give_up(group *self, job *each, hr_error *error)
 {
     bool taken = error->code == EEXIST;
     if (taken)
         hr_fail(error, "%s exists; give files unique names, or set conflict to replace or ignore",
                 each->path);
-    else if (!hr_place_blames_path(&self->place, error))
+    else if (!hr_place_blames_path(&self->putter->place, error))
         return false;
-    advance(each, taken && self->conflict == CONFLICT_IGNORE ? IGNORED : REFUSED, error->message,
-            session);
-    return true;
+    return move_on(self, each,
+                   taken && self->putter->conflict == CONFLICT_IGNORE ? IGNORED : REFUSED,
+                   error->message);
+}
+
+static bool shares_folder(const job *a, const job *b)
+{
+    size_t length = (size_t)(strrchr(a->path, '/') + 1 - a->path);
+    return strncmp(a->path, b->path, length) == 0 && !strchr(b->path + length, '/');
 }
 
 static char *upload(const hr_storage *storage, const job *each, hr_error *error)
@@ -170,50 +195,129 @@ static char *upload(const hr_storage *storage, const job *each, hr_error *error)
     return receipt;
 }
 
-static bool send_file(const putter *self, hr_session *session, job *each, hr_error *error)
+static bool send_file(group *self, job *each, hr_error *error)
 {
-    const hr_storage *storage = self->place.storage;
-    g_autofree char *folder =
-        g_strndup(each->path, (size_t)(strrchr(each->path, '/') + 1 - each->path));
-    if (!storage->make_folders(folder, error))
-        return storage->make_folders(self->place.root, &(hr_error){0}) &&
-               give_up(self, session, each, error);
-    g_autofree char *receipt = upload(storage, each, error);
-    if (receipt)
-        advance(each, SENT, receipt, session);
+    g_autofree char *receipt = upload(self->putter->place.storage, each, error);
+    if ((each->is_fresh = receipt))
+        return move_on(self, each, SENT, receipt);
     /* Wrong credentials must not turn every FlowFile into a failure. */
-    return receipt || (error->code != EACCES && give_up(self, session, each, error));
+    return error->code != EACCES && give_up(self, each, error);
 }
 
-static bool publish(const putter *self, hr_session *session, job *each, hr_error *error)
+static bool send_if_small(void *owner, size_t index, hr_error *error)
 {
-    if (self->place.storage->publish(each->detail, self->conflict == CONFLICT_REPLACE, error))
+    job *each = &((group *)owner)->jobs[index];
+    return each->step != PLANNED || each->content.size > HR_SMALL_FILE ||
+           send_file(owner, each, error);
+}
+
+static bool publish(void *owner, size_t index, hr_error *error)
+{
+    group *self = owner;
+    job *each = &self->jobs[index];
+    unsigned how = (self->putter->conflict == CONFLICT_REPLACE ? HR_PUBLISH_REPLACE : 0) |
+                   (each->is_fresh ? HR_PUBLISH_FIRST : 0);
+    each->is_fresh = false;
+    if (each->step != SENT || self->putter->place.storage->publish(each->detail, how, error))
         return true;
     if (error->code != ENOENT)
-        return error->code != EACCES && give_up(self, session, each, error);
-    advance(each, PLANNED, "", session);
-    take_notes(session, each, 1, &(hr_error){0});
+        return error->code != EACCES && give_up(self, each, error);
+    move_on(self, each, PLANNED, "");
     return false;
 }
 
-static bool put_group(const putter *self, hr_session *session, job *jobs, size_t count,
+/* ---- A group's steps ---- */
+
+/* Whether it is the first at that step in its folder. */
+static bool leads_folder(const group *self, const job *each, step at)
+{
+    for (const job *other = each; each->step == at && other-- > self->jobs;)
+        if (other->step == at && shares_folder(each, other))
+            return false;
+    return each->step == at;
+}
+
+static bool make_folders(group *self, hr_error *error)
+{
+    const hr_place *place = &self->putter->place;
+    for (job *each = self->jobs; each < self->jobs + self->count; each++) {
+        if (!leads_folder(self, each, PLANNED))
+            continue;
+        g_autofree char *folder = hr_hidden_location(each->path, "");
+        if (!place->storage->make_folders(folder, error) &&
+            !(place->storage->make_folders(place->root, &(hr_error){0}) &&
+              give_up(self, each, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool sync_folders(const group *self, hr_error *error)
+{
+    for (const job *each = self->jobs; each < self->jobs + self->count; each++) {
+        if (!leads_folder(self, each, SENT))
+            continue;
+        g_autofree char *folder = hr_hidden_location(each->path, "");
+        /* If the folder has gone, publishing finds that out. */
+        if (!self->putter->place.storage->sync_uploads(folder, error) && error->code != ENOENT)
+            return false;
+    }
+    return true;
+}
+
+static bool has_rivals(const group *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        for (size_t k = 0; self->jobs[i].path && k < i; k++)
+            if (g_strcmp0(self->jobs[i].path, self->jobs[k].path) == 0)
+                return true;
+    return false;
+}
+
+/* Once a receipt is noted, an upload that has gone counts as published. So receipts are noted only
+ * just before they are presented. */
+static bool publish_all(group *self, hr_session *session, hr_error *error)
+{
+    bool is_remote = !self->putter->place.storage->rename;
+    size_t most = is_remote ? HR_FILES_AT_ONCE : GROUP;
+    for (size_t at = 0; at < self->count; at += most) {
+        group some = {self->putter, self->jobs + at, MIN(self->count - at, most),
+                      PTHREAD_MUTEX_INITIALIZER, self->arena};
+        unsigned width = is_remote && !has_rivals(&some) ? HR_FILES_AT_ONCE : 1;
+        if (!take_notes(session, some.jobs, some.count, error))
+            return false;
+        bool going = hr_in_parallel(some.count, width, publish, &some, error);
+        for (job *each = some.jobs; each < some.jobs + some.count; each++)
+            if (each->is_fresh && each->step == SENT)
+                advance(each, PLANNED, "", self->arena); /* its turn never came */
+        if (!going) {
+            take_notes(session, some.jobs, some.count, &(hr_error){0});
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool put_group(const putter *owner, hr_session *session, job *jobs, size_t count,
                       hr_error *error)
 {
-    bool going = take_notes(session, jobs, count, error);
-    for (size_t i = 0; going && i < count; i++)
-        going = jobs[i].step != PLANNED || send_file(self, session, &jobs[i], error);
-    /* What has been sent is worth noting even if the rest has failed. */
-    if (!take_notes(session, jobs, count, going ? error : &(hr_error){0}) || !going)
+    group self = {owner, jobs, count, PTHREAD_MUTEX_INITIALIZER, hr_session_scratch(session)};
+    if (!take_notes(session, jobs, count, error) || !make_folders(&self, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (jobs[i].step == SENT && !publish(self, session, &jobs[i], error))
-            return false;
-    if (!take_notes(session, jobs, count, error))
+    bool sent = hr_in_parallel(count, HR_FILES_AT_ONCE, send_if_small, &self, error);
+    for (size_t i = 0; sent && i < count; i++)
+        sent = jobs[i].step != PLANNED || send_file(&self, &jobs[i], error);
+    /* Those ahead of a failure need not be sent again. */
+    for (self.count = 0; self.count < count && jobs[self.count].step != PLANNED;)
+        self.count++;
+    hr_error *outcome = sent ? error : &(hr_error){0};
+    if (!sync_folders(&self, outcome) || !publish_all(&self, session, outcome) || !sent ||
+        !sync_folders(&self, error) || !take_notes(session, jobs, count, error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (jobs[i].step != SENT && jobs[i].path &&
-            !self->place.storage->discard(jobs[i].path, jobs[i].hidden, error) &&
-            !hr_place_blames_path(&self->place, error))
+            !owner->place.storage->discard(jobs[i].path, jobs[i].hidden, error) &&
+            !hr_place_blames_path(&owner->place, error))
             return false;
     return true;
 }
