@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         hr_sql_prepare(query.text, query.holes->len, hr_csv_format.schema(reader));
     for (size_t row = 0; row < rows.length; row++)
         if (!hr_sql_ask(prepared, &rows, 0, row + 1, NULL, &error) && parses &&
-            strstr(error.message, "syntax error"))
+            g_str_has_prefix(error.message, "near \""))
             g_error("%s: %s", query.text, error.message);
     hr_sql_take_answer(prepared, &rows, arena, &answer);
     hr_sql_prepared_free(prepared);
