@@ -76,6 +76,7 @@ def test_answers(select, expression, values):
         ("cast(name as uuid)", "there is no cast to uuid"),
         ("qty * 9223372036854775807", "does not fit in 64 bits"),
         ("name regexp '('", "regular expression"),
+        ("max(in)", "put its name in double quotes"),
         ("year(day)", "use strftime"),
         ("qty::text", "use cast("),
         ("t.qty", "from 'a.csv' a"),

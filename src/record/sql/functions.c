@@ -133,6 +133,8 @@ const char *hr_sql_advice(const char *message)
         {"function: (if|nvl)$", "use iif or coalesce"},
         {"function: (greatest|least)$", "use max(a, b) or min(a, b)"},
         {"^near \"ilike\"", "use like, which ignores ASCII case"},
+        {"^near \"(in|to|index|table|default|check|transaction|values|set|order|group)\"",
+         "if that is a column, put its name in double quotes"},
         {"^near \"rlike\"", "use regexp"},
         {"^near \"'\\d{4}-\\d\\d-",
          "write a date as plain text, with no date or timestamp before it"},
