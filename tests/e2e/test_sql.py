@@ -237,3 +237,10 @@ def test_a_flowfile_that_names_no_table_holds_up_no_other(headrace, db):
 )
 def test_urls_as_they_are_pasted(headrace, url):
     headrace.command("check", headrace.file(reading(type="ExecuteSQL", url=url, sql="select 1")))
+
+
+def test_records_may_spell_a_column_differently(headrace, db):
+    db.execute("create table t (id int check (id <> 3), s text)")
+    records = [{"id": 1, "s": "a"}, {"ID": 2, "S": "b"}, {"ID": 3}, {"id": 4, "S": "d"}]
+    assert load(headrace, URL, "t", records, extra_columns="ignore")[0] == [{"ID": 3}]
+    assert rows(db, "select * from t") == [(1, "a"), (2, "b"), (4, "d")]

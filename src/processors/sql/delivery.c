@@ -8,6 +8,7 @@
 #include "processors/sql/ledger.h"
 #include "processors/sql/staged.h"
 #include "record/packed.h"
+#include "record/rows.h"
 
 typedef struct attempt {
     const hr_sql_delivery *self;
@@ -82,15 +83,17 @@ static bool find_target(attempt *it, const char *name, const hr_db_table *table,
            hr_fail(error, "the table %s has no primary key; set keys", table->name);
 }
 
-/* Of two fields that match one column, the one with its exact name gets it, or else the first. */
+/* Of two fields that match one column, the one with its exact name gets it, or else the first.
+ * Those that are `absent` from the first row take no part. */
 static const hr_db_column **match_columns(const hr_db_table *table, const hr_field *schema,
-                                          hr_arena *arena)
+                                          const hr_array *absent, hr_arena *arena)
 {
     const hr_db_column **columns = HR_ARENA_ARRAY(arena, const hr_db_column *, schema->child_count);
     g_autofree const hr_db_column ***holders = g_new0(const hr_db_column **, table->column_count);
     for (size_t i = 0; i < schema->child_count; i++) {
         const char *name = schema->children[i].name;
-        if (!(columns[i] = hr_db_find_column(table, name)))
+        columns[i] = hr_db_is_absent(absent, 0, i) ? NULL : hr_db_find_column(table, name);
+        if (!columns[i])
             continue;
         const hr_db_column ***holder = &holders[columns[i] - table->columns];
         if (*holder && strcmp(name, columns[i]->field.name) != 0) {
@@ -123,13 +126,12 @@ static void note_refusal(attempt *it, uint64_t row, const char *cause)
     g_string_assign(it->last_cause, cause);
 }
 
-static bool load_batch(attempt *it, const hr_staged *staged, uint64_t before, hr_arena *arena,
-                       hr_error *error)
+static bool load_rows(attempt *it, const hr_staged *staged, const hr_db_column **columns,
+                      uint64_t before, hr_arena *arena, hr_error *error)
 {
     const hr_db_rows *rows = &staged->rows;
     const hr_field *schema = rows->schema;
     size_t count = rows->array.length;
-    const hr_db_column **columns = match_columns(it->target.table, schema, arena);
     g_autofree const char **causes = g_new0(const char *, count);
     for (size_t i = 0; i < schema->child_count; i++) {
         if (!columns[i] && !it->self->ignores_extra_columns)
@@ -143,6 +145,36 @@ static bool load_batch(attempt *it, const hr_staged *staged, uint64_t before, hr
     for (size_t row = 0; row < count; row++)
         if (causes[row])
             note_refusal(it, before + row, causes[row]);
+    return true;
+}
+
+/* Where records spell one column in several ways, neighbours with the same keys go together. */
+static bool load_batch(attempt *it, const hr_staged *staged, uint64_t before, hr_arena *arena,
+                       hr_error *error)
+{
+    static const hr_field bits = {HR_ABSENT_COLUMN, HR_FIELD_BINARY};
+    const hr_db_table *table = it->target.table;
+    const hr_field *schema = staged->rows.schema;
+    const hr_db_column **columns = match_columns(table, schema, NULL, arena);
+    bool has_rivals = false;
+    for (size_t i = 0; staged->absent && i < schema->child_count; i++)
+        has_rivals |= !columns[i] && hr_db_find_column(table, schema->children[i].name);
+    if (!has_rivals)
+        return load_rows(it, staged, columns, before, arena, error);
+    for (size_t first = 0, end; first < staged->absent->length; first = end) {
+        hr_bytes lacking = hr_array_bytes(staged->absent, first);
+        for (end = first + 1; end < staged->absent->length &&
+                              hr_bytes_equal(lacking, hr_array_bytes(staged->absent, end));)
+            end++;
+        g_autoptr(hr_arena) own = hr_arena_new(NULL);
+        hr_array absent = hr_array_slice(&bits, staged->absent, first, end - first, own);
+        hr_staged alike = {
+            {schema, hr_array_slice(schema, &staged->rows.array, first, end - first, own)},
+            &absent};
+        if (!load_rows(it, &alike, match_columns(table, schema, &absent, own), before + first, own,
+                       error))
+            return false;
+    }
     return true;
 }
 
