@@ -363,12 +363,15 @@ static hr_reading *read_flowfile(const hr_walk *walk, size_t flowfile, hr_error 
                 "it does not look like JSON, CSV or other records; if it is, set read.format");
         return NULL;
     }
+    hr_record_io io = *walk->io;
+    if (flowfile < walk->careful_until)
+        io.undo = (hr_walk_undo){0};
     if (format_of_bad_row(walk, flowfile))
-        return hr_reading_of_bad_row(walk->io, format, walk->schema, walk->schema_text,
+        return hr_reading_of_bad_row(&io, format, walk->schema, walk->schema_text,
                                      value_of(walk, &walk->row_headers, flowfile), content,
                                      hr_session_arena(walk->session), error);
     g_autoptr(hr_reading) reading =
-        hr_reading_new(walk->io, format, walk->schema, walk->schema_text, content, error);
+        hr_reading_new(&io, format, walk->schema, walk->schema_text, content, error);
     bool lone_header = reading && !reading->rows && !reading->bad_rows->len &&
                        reading->schema->child_count && only_line(content).size &&
                        !walk->io->options.header && !format->compressions &&
@@ -418,11 +421,42 @@ static void read_alike(hr_walk *walk)
 static void begin_large(hr_walk *walk)
 {
     hr_arena_keep(hr_session_arena(walk->session), walk->ahead->arena);
-    take_bad_rows(walk, walk->ahead, walk->next);
     set_members(walk, 1);
     walk->part.partial = true;
-    walk->part.rows_in_all = walk->ahead->rows;
     walk->rows_read = 0;
+    if (walk->ahead->hasty) {
+        walk->failed_rows_at_mark = walk->failed_rows->len;
+        walk->io->undo.mark(walk->io->undo.owner);
+    } else {
+        take_bad_rows(walk, walk->ahead, walk->next);
+        walk->part.rows_in_all = walk->ahead->rows;
+    }
+}
+
+static bool next_checked(hr_walk *walk, hr_array *rows)
+{
+    hr_error error;
+    if (walk->rows_read == walk->part.rows_in_all)
+        return false;
+    if (hr_reading_next(walk->ahead, walk->part.arena, rows, &error))
+        return true;
+    hr_walk_fail_flowfile(walk, walk->next, error.message);
+    return false;
+}
+
+/* `again` says that the FlowFile is to be read afresh. */
+static bool next_unchecked(hr_walk *walk, hr_array *rows, bool *again)
+{
+    hr_read_result result = hr_reading_go_on(walk->ahead, walk->part.arena, rows);
+    if (result == HR_READ_END) {
+        take_bad_rows(walk, walk->ahead, walk->next);
+    } else if ((*again = result != HR_READ_RECORDS)) {
+        walk->careful_until = walk->next + 1;
+        g_array_set_size(walk->failed_rows, walk->failed_rows_at_mark);
+        if (!walk->io->undo.take_back(walk->io->undo.owner, &walk->error))
+            walk->result = HR_UNAVAILABLE;
+    }
+    return result == HR_READ_RECORDS;
 }
 
 static bool read_more(hr_walk *walk)
@@ -431,15 +465,13 @@ static bool read_more(hr_walk *walk)
     hr_arena_unref(walk->piece_arena);
     part->arena = walk->piece_arena = hr_arena_new(NULL);
     hr_array rows;
-    hr_error error;
-    bool going = walk->rows_read < part->rows_in_all && !(walk->causes && walk->causes[walk->next]);
-    if (going && !(going = hr_reading_next(walk->ahead, part->arena, &rows, &error)))
-        hr_walk_fail_flowfile(walk, walk->next, error.message);
-    if (!going) {
+    bool failed = walk->causes && walk->causes[walk->next], again = false;
+    if (failed ||
+        !(walk->ahead->hasty ? next_unchecked(walk, &rows, &again) : next_checked(walk, &rows))) {
         hr_walk_end_joins(walk);
         g_clear_pointer(&walk->ahead, hr_reading_free);
         part->partial = false;
-        walk->next++;
+        walk->next += !again;
         return false;
     }
     uint32_t *starts = HR_ARENA_ARRAY(part->arena, uint32_t, 2);

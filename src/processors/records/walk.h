@@ -60,13 +60,24 @@ extern const char *const hr_readable_formats[], *const hr_writable_formats[];
     {"mime.type", "That of its format."}
 /* clang-format on */
 
+/* For a processor that can undo what it did with the parts of a large FlowFile. They are then
+ * handed over unchecked, without `last` and `rows_in_all`, so the FlowFile is parsed once. If a
+ * late row changes its schema or spoils it, the parts are taken back, and it is read in the usual
+ * way. */
+typedef struct hr_walk_undo {
+    void (*mark)(void *owner);
+    bool (*take_back)(void *owner, hr_error *error); /* to the mark; a failure is the disk's */
+    void *owner;
+} hr_walk_undo;
+
 /* What those properties say. Immutable, so parallel sessions may share it. */
 typedef struct hr_record_io {
     const hr_record_format *from; /* NULL if each FlowFile tells */
     hr_read_options options;
     const hr_expr *schema; /* NULL unless it depends on the FlowFile; else see `options` */
     hr_encoding encoding;  /* its format may be NULL */
-    bool may_blend; /* the records will share one schema anyway; see hr_read_options.blended */
+    bool may_blend;    /* the records will share one schema anyway; see hr_read_options.blended */
+    hr_walk_undo undo; /* optional */
     hr_arena *arena;
 } hr_record_io;
 

@@ -64,12 +64,14 @@ static hr_read_result read_through(hr_reading *self, hr_error *error)
             return result;
         self->rows += rows.length;
         self->bytes += hr_array_size(self->schema, &rows) + rows.length;
-        if (hr_reading_is_large(self)) {
+        if (hr_reading_is_large(self) && !self->hasty) {
             g_array_set_size(self->chunks, 0);
         } else {
             g_array_append_val(self->chunks, rows);
             hr_arena_keep(self->arena, arena);
         }
+        if (hr_reading_is_large(self) && self->hasty)
+            return HR_READ_RECORDS;
     }
 }
 
@@ -111,6 +113,7 @@ hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *forma
                            hr_error *error)
 {
     g_autoptr(hr_reading) self = begin(format, content);
+    self->hasty = io->undo.mark;
     self->options = io->options;
     self->options.schema = schema;
     self->options.schema_text = schema_text;
@@ -127,6 +130,8 @@ hr_reading *hr_reading_new(const hr_record_io *io, const hr_record_format *forma
     }
     if (result == HR_READ_FAILED)
         return NULL;
+    if (self->hasty)
+        return g_steal_pointer(&self);
     self->options.bad_row = ignore_bad_row;
     return !hr_reading_is_large(self) || open_reader(self, error) ? g_steal_pointer(&self) : NULL;
 }
@@ -165,6 +170,16 @@ bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_er
         if (result != HR_READ_WIDENED || reading->started)
             return hr_fail(error, "it reads differently the second time");
     return reading->started = true;
+}
+
+hr_read_result hr_reading_go_on(hr_reading *reading, hr_arena *arena, hr_array *rows)
+{
+    if (reading->chunks_given < reading->chunks->len) {
+        *rows = g_array_index(reading->chunks, hr_array, reading->chunks_given++);
+        return HR_READ_RECORDS;
+    }
+    hr_read_result result = reading->format->read(reading->reader, arena, rows, &(hr_error){0});
+    return has_too_many_bad_rows(reading) ? HR_READ_FAILED : result;
 }
 
 void hr_reading_free(hr_reading *reading)

@@ -36,6 +36,9 @@ typedef struct hr_reading {
     const char *header; /* of the bad rows */
     bool blended;       /* see hr_read_options */
     bool started;       /* to hand over a large one */
+    /* A large one is not checked first: it keeps its first `chunks`, and its reader goes on. */
+    bool hasty;
+    unsigned chunks_given;
 } hr_reading;
 
 /* Reads all of `content`. If its records are larger than HR_PART_BYTES, it only checks them, and
@@ -49,6 +52,8 @@ hr_reading *hr_reading_of_bad_row(const hr_record_io *io, const hr_record_format
                                   hr_bytes row, hr_arena *arena, hr_error *error);
 hr_reading *hr_reading_of_packed(const hr_records *records, hr_error *error);
 bool hr_reading_next(hr_reading *reading, hr_arena *arena, hr_array *rows, hr_error *error);
+/* In its place, for a hasty one. Anything but records or the end calls for a careful reading. */
+hr_read_result hr_reading_go_on(hr_reading *reading, hr_arena *arena, hr_array *rows);
 void hr_reading_free(hr_reading *reading);
 
 static inline bool hr_reading_is_large(const hr_reading *reading)
@@ -72,7 +77,9 @@ struct hr_walk {
     size_t next;          /* FlowFile */
     size_t single_until;  /* those before it could not be read together */
     size_t blended_until; /* those before it are JSON that one schema would blend */
-    hr_reading *ahead;    /* of the next */
+    size_t careful_until; /* and those before this one could not be read hastily */
+    unsigned failed_rows_at_mark;
+    hr_reading *ahead; /* of the next */
 
     hr_part part;
     const uint32_t *members; /* the part's FlowFiles, in the input */

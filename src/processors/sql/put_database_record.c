@@ -60,6 +60,7 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
                      .deliver = hr_sql_deliver,
                      .owner = delivery,
                  });
+    self->io.undo = (hr_walk_undo){hr_stager_mark, hr_stager_take_back, self->stager};
     return self;
 }
 

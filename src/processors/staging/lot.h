@@ -38,6 +38,8 @@ struct hr_stager {
     uint64_t sequence;
     GHashTable *lots;  /* by key */
     GPtrArray *sealed; /* of hr_open_lot, for the next checkpoint */
+    unsigned sealed_at_mark;
+    bool added_at_mark;
     size_t unwritten_bytes, open_files;
     int64_t due_ms;
     bool added, has_new_files;

@@ -214,6 +214,41 @@ bool hr_stager_add(hr_stager *stager, hr_open_lot *lot, const hr_field *schema,
     return true;
 }
 
+static void seal_all(hr_stager *self)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, self->lots);
+    for (void *lot; g_hash_table_iter_next(&iterator, NULL, &lot);)
+        if (((hr_open_lot *)lot)->count)
+            hr_stager_seal(self, lot);
+}
+
+void hr_stager_mark(void *stager)
+{
+    hr_stager *self = stager;
+    seal_all(self);
+    self->sealed_at_mark = self->sealed->len;
+    self->added_at_mark = self->added;
+}
+
+/* No checkpoint has seen these lots, so nothing else names them. */
+bool hr_stager_take_back(void *stager, hr_error *error)
+{
+    hr_stager *self = stager;
+    seal_all(self);
+    self->added = self->added_at_mark;
+    while (self->sealed->len > self->sealed_at_mark) {
+        const hr_open_lot *lot = self->sealed->pdata[self->sealed->len - 1];
+        g_autofree char *path = lot->length ? g_build_filename(self->folder, lot->id, NULL) : NULL;
+        self->unwritten_bytes -= lot->unwritten.size;
+        self->open_files -= lot->file != NULL;
+        g_ptr_array_remove_index(self->sealed, self->sealed->len - 1);
+        if (path && !hr_disk_remove(path, error))
+            return false;
+    }
+    return true;
+}
+
 void hr_stager_set_timer(const hr_stager *self, hr_session *session)
 {
     if (self->sealed->len || self->due_ms != HR_NEVER)

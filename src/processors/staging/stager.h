@@ -56,6 +56,9 @@ size_t hr_stager_room(const hr_stager *stager, const hr_open_lot *lot);
 /* A failure is the disk's: return HR_UNAVAILABLE. */
 bool hr_stager_add(hr_stager *stager, hr_open_lot *lot, const hr_field *schema,
                    const hr_array *rows, hr_error *error);
+/* An hr_walk_undo's hooks. Both seal the open lots, and must be called in one `trigger`. */
+void hr_stager_mark(void *stager);
+bool hr_stager_take_back(void *stager, hr_error *error);
 /* Ends `trigger`: holds the input, if anything was added. */
 void hr_stager_hold(hr_stager *stager, hr_session *session);
 
