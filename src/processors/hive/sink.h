@@ -25,8 +25,6 @@ typedef struct hr_hive_view {
     const char *lot_key; /* so that a lot has one schema */
 } hr_hive_view;
 
-void hr_hive_view_free(void *view);
-
 typedef struct hr_hive_sink {
     hr_stager *stager; /* first, for its hooks */
     hr_context *context;
@@ -64,6 +62,14 @@ const hr_hive_shape *hr_hive_find_table(const hr_hive_sink *sink, hr_catalog *ca
 const hr_hive_table *hr_hive_grown_table(const hr_hive_sink *sink, const hr_hive_shape *shape,
                                          const hr_field *schema, const hr_array *rows,
                                          hr_arena *arena);
+
+/* ---- view.c ---- */
+
+/* Fails as hr_hive_find_table does. The view lasts until views are forgotten. */
+const hr_hive_view *hr_hive_find_view(hr_hive_sink *sink, const char *table, const hr_field *schema,
+                                      hr_error *error);
+void hr_hive_forget_old_views(hr_hive_sink *sink);
+void hr_hive_view_free(void *view);
 
 /* ---- stage.c ---- */
 

@@ -15,7 +15,6 @@
 enum {
     MOST_WARNINGS = 100,
     MOST_TRIES = 16,
-    DESCRIBE_EVERY_MS = 10000, /* to learn of ALTER TABLE */
 };
 
 /* A part's records for one table, on their way. */
@@ -104,50 +103,6 @@ static const char *table_name(const hr_column *tables, size_t flowfile, hr_arena
     return copy ? copy : "";
 }
 
-void hr_hive_view_free(void *view)
-{
-    hr_arena_unref(((hr_hive_view *)view)->arena);
-}
-
-static gboolean is_old(G_GNUC_UNUSED void *key, void *view, G_GNUC_UNUSED void *data)
-{
-    return hr_clock_steady_ms() - ((hr_hive_view *)view)->described_ms >= DESCRIBE_EVERY_MS;
-}
-
-static bool has_static_partitions(const hr_hive_sink *sink, const hr_hive_shape *shape,
-                                  hr_error *error)
-{
-    for (size_t i = 0; i < sink->partition_count; i++) {
-        const hr_field *column = hr_field_child(&shape->record, sink->partition[i].key);
-        if (!column || column < shape->record.children + shape->row->child_count)
-            return hr_fail(error, "table %s has no partition column %s; correct `partition`",
-                           shape->name, sink->partition[i].key);
-    }
-    return true;
-}
-
-static const hr_hive_view *find_view(hr_hive_sink *sink, const char *table, const hr_field *schema,
-                                     hr_error *error)
-{
-    bool nanoseconds = hr_hive_wants_nanoseconds(sink, schema);
-    g_autofree char *name = g_strdup_printf("%s %d", table, nanoseconds);
-    hr_hive_view *view = g_hash_table_lookup(sink->views, name);
-    if (view)
-        return view;
-    g_autoptr(hr_arena) arena = hr_arena_new(NULL);
-    const hr_hive_shape *shape =
-        hr_hive_find_table(sink, sink->describer, table, schema, arena, error);
-    if (!shape || !has_static_partitions(sink, shape, error))
-        return NULL;
-    g_autofree char *type = hr_field_describe(&shape->record);
-    const char *key =
-        hr_arena_printf(arena, "%s %d %08x", shape->name, nanoseconds, g_str_hash(type));
-    view = HR_ARENA_ARRAY(arena, hr_hive_view, 1);
-    *view = (hr_hive_view){g_steal_pointer(&arena), shape, hr_clock_steady_ms(), key};
-    g_hash_table_insert(sink->views, g_steal_pointer(&name), view);
-    return view;
-}
-
 /* Whether the failure to find a table is the FlowFile's, so that others need not wait for it. */
 static bool is_flowfiles_fault(const hr_hive_sink *sink, const hr_error *error)
 {
@@ -170,7 +125,7 @@ static const hr_hive_view *grow_table(const fitting *self, const hr_hive_view *v
                        "table %s grows for new fields, and has %zu columns", view->shape->name,
                        grown->column_count);
         g_hash_table_remove_all(sink->views);
-        view = find_view(sink, self->table, &self->schema, error);
+        view = hr_hive_find_view(sink, self->table, &self->schema, error);
     }
     return view;
 }
@@ -190,7 +145,8 @@ static bool find_string_columns(hr_hive_sink *sink, hr_session *session, GPtrArr
         if (seen[groups.codes[i]])
             continue;
         seen[groups.codes[i]] = true;
-        const hr_hive_view *view = find_view(sink, table_name(&tables, i, scratch), NULL, error);
+        const hr_hive_view *view =
+            hr_hive_find_view(sink, table_name(&tables, i, scratch), NULL, error);
         if (!view && error->code != EINVAL)
             return false;
         const hr_field *columns = view ? &view->shape->record : sink->columns;
@@ -300,7 +256,7 @@ static bool stage_rows(fitting *self, const char **refusal, hr_error *error)
     hr_hive_sink *sink = self->sink;
     const hr_part *part = self->part;
     add_static_partitions(self);
-    const hr_hive_view *view = find_view(sink, self->table, &self->schema, error);
+    const hr_hive_view *view = hr_hive_find_view(sink, self->table, &self->schema, error);
     if (!view && !is_flowfiles_fault(sink, error))
         return false;
     if (!view || !is_meant_for(self, view->shape, error)) {
@@ -402,7 +358,7 @@ static bool stage_part(hr_hive_sink *sink, hr_session *session, hr_walk *walk, c
 hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)
 {
     hr_hive_sink *sink = state;
-    g_hash_table_foreach_remove(sink->views, is_old, NULL);
+    hr_hive_forget_old_views(sink);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     if (!find_string_columns(sink, session, strings, error))
         return HR_UNAVAILABLE;
