@@ -18,12 +18,14 @@ enum {
 typedef struct upload {
     const hr_storage *storage;
     hr_upload *handle;
+    char *folder;
     hr_buffer unsent; /* ORC writes many short streams */
 } upload;
 
 static bool upload_open(upload *self, const char *path, hr_error *error)
 {
     g_autofree char *hidden = g_strconcat(".", strrchr(path, '/') + 1, ".tmp", NULL);
+    self->folder = g_strndup(path, (size_t)(strrchr(path, '/') - path));
     return (self->storage = hr_storage_for(path, error)) &&
            (self->handle = self->storage->upload(path, hidden, error));
 }
@@ -48,7 +50,8 @@ static bool upload_finish(upload *self, hr_error *error)
     if (self->unsent.size && !upload_flush(self, error))
         return false;
     g_autofree char *receipt = self->storage->end_upload(self->handle, error);
-    return receipt && self->storage->publish(receipt, false, error);
+    return receipt && self->storage->publish(receipt, HR_PUBLISH_FIRST, error) &&
+           self->storage->sync_uploads(self->folder, error);
 }
 
 static void upload_clear(upload *self)
@@ -56,6 +59,7 @@ static void upload_clear(upload *self)
     if (self->handle)
         self->storage->close_upload(self->handle);
     hr_buffer_clear(&self->unsent);
+    g_free(self->folder);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(upload, upload_clear)
