@@ -194,6 +194,9 @@ static hr_array cast_through_text(hr_casting *job)
         from->type >= HR_FIELD_LIST ? hr_json_encoder_new(from) : NULL;
     g_autoptr(hr_json_decoder) decoder =
         to->type >= HR_FIELD_LIST ? hr_json_decoder_new(builder, NULL) : NULL;
+    /* A struct inferred from JSON has every row's keys, and a map is to get only its own. */
+    if (encoder && to->type == HR_FIELD_MAP)
+        hr_json_encoder_omit_nulls(encoder);
     /* The digits 1234 are base64 as well, but only by chance. */
     bool related = from->type == HR_FIELD_STRING ||
                    (from->type != HR_FIELD_BINARY && to->type != HR_FIELD_BINARY);

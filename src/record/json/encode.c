@@ -9,6 +9,7 @@ struct hr_json_encoder {
      * It can be read to the end of its last block. */
     hr_buffer label;
     hr_json_encoder *children;
+    bool omits_nulls;
 };
 
 static inline void put_char(hr_buffer *out, char c)
@@ -87,10 +88,30 @@ static void put_key(const hr_json_encoder *encoder, hr_buffer *out, const hr_arr
     }
 }
 
+static void put_members_with_values(const hr_json_encoder *encoder, hr_buffer *out,
+                                    const hr_array *array, size_t row)
+{
+    size_t start = out->size;
+    for (size_t i = 0; i < encoder->field->child_count; i++) {
+        if (hr_array_is_null(&array->children[i], row))
+            continue;
+        put_label(out, &encoder->children[i].label);
+        hr_json_encode(&encoder->children[i], out, &array->children[i], row);
+    }
+    if (out->size == start)
+        put_char(out, '{');
+    out->data[start] = '{';
+    put_char(out, '}');
+}
+
 static void put_nested(const hr_json_encoder *encoder, hr_buffer *out, const hr_array *array,
                        size_t row)
 {
     const hr_json_encoder *children = encoder->children;
+    if (encoder->omits_nulls) {
+        put_members_with_values(encoder, out, array, row);
+        return;
+    }
     if (encoder->field->type == HR_FIELD_STRUCT) {
         size_t count = encoder->field->child_count;
         if (count == 0)
@@ -141,6 +162,13 @@ hr_json_encoder *hr_json_encoder_new(const hr_field *field)
     hr_json_encoder *encoder = g_new0(hr_json_encoder, 1);
     init(encoder, field);
     return encoder;
+}
+
+void hr_json_encoder_omit_nulls(hr_json_encoder *encoder)
+{
+    encoder->omits_nulls = encoder->field->type == HR_FIELD_STRUCT;
+    for (size_t i = 0; i < encoder->field->child_count; i++)
+        hr_json_encoder_omit_nulls(&encoder->children[i]);
 }
 
 static void clear(hr_json_encoder *encoder)
