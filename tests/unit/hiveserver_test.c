@@ -45,12 +45,24 @@ static void a_url_that_cannot_be_honoured_says_why(void **state)
         {"jdbc:hive2://h/db;serviceDiscoveryMode=zooKeeper", "serviceDiscoveryMode is not"},
         {"jdbc:hive2://h/db;saslQop=auth-conf", "needs Kerberos"},
         {"jdbc:hive2://h/db;sslTrustStore=a.pem", "needs ssl=true"},
+        {"jdbc:hive2://a:2181,b:2181/;serviceDiscoveryMode=zooKeeper", "through ZooKeeper"},
+        {"jdbc:hive2://h/db?hive.server2.transport.mode=http", "it can be binary"},
+        {"jdbc:hive2://h/db#a=b", "variables after #"},
+        {"jdbc:hive2://h/db?tez.queue.name=etl#a=b", "variables after #"},
+        {"jdbc:hive2://h/db;auth=kerberos", "add ;principal="},
+        {"jdbc:hive2://h/db;auth=delegationToken", "delegationToken is not"},
+        {"jdbc:hive2://h/db;ssl=true;password=a;hunter2", "write ; as %3B"},
+        {"jdbc:hive2://h/db;ssl=true;password=a?hunter2=", "write ; as %3B"},
+        {"jdbc:hive2://h/db;ssl=true;password=a;x.hunter2", "write ; as %3B"},
     };
     hr_error error;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         assert_false(hr_db_check(&(hr_db_login){cases[i][0]}, &error));
         assert_contains(error.message, cases[i][1]);
+        assert_null(strstr(error.message, "hunter2"));
     }
+    assert_true(hr_db_check(&(hr_db_login){"jdbc:hive2://h;auth=LDAP;applicationName=a"}, &error));
+    assert_true(hr_db_check(&(hr_db_login){"jdbc:hive2://h;auth=KERBEROS;principal=a"}, &error));
     const char *sound = "jdbc:hive2://h:1/db;principal=hive/_HOST@EXAMPLE.ORG?tez.queue.name=a";
     assert_true(hr_db_check(&(hr_db_login){sound}, &error));
     assert_true(hr_db_check(&(hr_db_login){"jdbc:hive2://h/;ssl=false", "a", "b"}, &error));

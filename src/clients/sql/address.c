@@ -106,6 +106,9 @@ bool hr_db_address_parse(const char *rest, bool hostless, hr_arena *arena, hr_db
         rest = end + (*end == '/');
     }
     const char *end = rest + strcspn(rest, "?;");
+    if (!sound && strstr(end, "serviceDiscoveryMode="))
+        return hr_fail(error, "discovery through ZooKeeper is not supported; give the host and "
+                              "port of one HiveServer2, or of a load balancer");
     if (!sound || rest + strcspn(rest, ":@") < end)
         return hr_fail(error, "the URL is not scheme://user:password@host:port/database, with one "
                               "host; in a password, write / as %%2F, ? as %%3F and ; as %%3B");

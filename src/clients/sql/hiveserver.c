@@ -57,6 +57,11 @@ static bool fail_statement(hr_bytes sql_state, hr_bytes message, hr_error *error
 {
     g_autofree char *text = g_strndup(message.data, message.size);
     g_autofree char *state = g_strndup(sql_state.data, sql_state.size);
+    /* Hive's own advice is to turn the check off, which would compare them as doubles. */
+    if (text && strstr(text, "Unsafe compares between different types"))
+        return hr_db_fail(error, state,
+                          "Hive does not compare a bigint or a decimal with text, and parameters "
+                          "are text; write CAST(? AS bigint)");
     /* Spark's starts with an empty line. */
     return hr_db_fail(error, state, text ? g_strchug(text) : "the server gave no cause");
 }

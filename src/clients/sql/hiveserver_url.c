@@ -18,7 +18,15 @@ static const char *const known[] = {"auth",
                                     "fetchSize",
                                     "retries",
                                     "kerberosAuthType",
+                                    "applicationName",
+                                    "hive.server2.transport.mode",
                                     NULL};
+
+/* The driver's other options. No name beyond these is quoted in an error, since it may be the end
+ * of a password that has a ; in it. */
+static const char *const unsupported[] = {
+    "serviceDiscoveryMode", "zooKeeperNamespace", "httpPath", "twoWay", "sslKeyStore",
+    "keyStorePassword",     "initFile",           "AuthMech", NULL};
 
 /* Which of `values` the option has, counting from 1; 0 if it is absent; -1 with `error` set. */
 static int choose(const hr_db_address *address, const char *name, const char *values,
@@ -34,9 +42,9 @@ static int choose(const hr_db_address *address, const char *name, const char *va
     return given ? -1 : 0;
 }
 
-static bool is_known(const char *name)
+static bool is_among(const char *const *names, const char *name)
 {
-    for (const char *const *each = known; *each; each++)
+    for (const char *const *each = names; *each; each++)
         if (!g_ascii_strcasecmp(name, *each))
             return true;
     return false;
@@ -55,13 +63,15 @@ static bool read_settings(const hr_db_address *address, hr_hiveserver_url *url, 
     if (address->database && *address->database)
         *next++ = (hr_thrift_pair){hr_bytes_of("use:database"), hr_bytes_of(address->database)};
     for (const hr_db_option *option = address->options; option->name; option++) {
-        if (is_known(option->name))
+        if (is_among(known, option->name))
             continue;
-        if (!strchr(option->name, '.'))
+        if (!strchr(option->name, '.') || !*option->value)
             return hr_fail(error,
-                           "the option %s is not supported; those that are: auth, principal, "
-                           "saslQop, ssl, sslTrustStore, socketTimeout, and Hive's own settings",
-                           option->name);
+                           "%s is not supported; those that are: auth, principal, "
+                           "saslQop, ssl, sslTrustStore, socketTimeout, and Hive's own settings; "
+                           "in a password, write ; as %%3B",
+                           is_among(unsupported, option->name) ? option->name
+                                                               : "one of the URL's options");
         bool is_proxy = g_str_equal(option->name, "hive.server2.proxy.user");
         const char *key =
             hr_arena_printf(arena, "%s%s", is_proxy ? "" : "set:hiveconf:", option->name);
@@ -72,6 +82,17 @@ static bool read_settings(const hr_db_address *address, hr_hiveserver_url *url, 
     return true;
 }
 
+/* The driver takes #NAME=VALUE for a variable. */
+static bool has_variables(const hr_db_address *address)
+{
+    bool found = address->database && strchr(address->database, '#');
+    for (const hr_db_option *option = address->options; option->name; option++) {
+        const char *mark = strchr(option->value, '#');
+        found |= mark && strchr(mark, '=');
+    }
+    return found;
+}
+
 bool hr_hiveserver_read_url(const hr_db_address *address, hr_hiveserver_url *url, hr_arena *arena,
                             hr_error *error)
 {
@@ -79,12 +100,19 @@ bool hr_hiveserver_read_url(const hr_db_address *address, hr_hiveserver_url *url
     const char *timeout = hr_db_address_option(address, "socketTimeout");
     const char *principal = hr_db_address_option(address, "principal");
     const char *authorities = hr_db_address_option(address, "sslTrustStore");
-    int bare = choose(address, "auth", "noSasl", error);
+    int auth = choose(address, "auth",
+                      "noSasl or kerberos or none or LDAP or PLAIN or PAM or CUSTOM", error);
+    bool bare = auth == 1;
     int tls = choose(address, "ssl", "true or false", error);
     int qop = choose(address, qop_name, "auth or auth-int or auth-conf", error);
     *url = (hr_hiveserver_url){0};
-    if (bare < 0 || tls < 0 || qop < 0 || choose(address, "transportMode", "binary", error) < 0)
+    if (has_variables(address))
+        return hr_fail(error, "variables after # in the URL are not supported; use parameters");
+    if (auth < 0 || tls < 0 || qop < 0 || choose(address, "transportMode", "binary", error) < 0 ||
+        choose(address, "hive.server2.transport.mode", "binary", error) < 0)
         return false;
+    if (auth == 2 && !principal)
+        return hr_fail(error, "auth=kerberos needs the server's principal; add ;principal=");
     if (timeout && !g_ascii_string_to_signed(timeout, 10, 0, INT32_MAX, &url->timeout_ms, NULL))
         return hr_fail(error, "socketTimeout must be a number of milliseconds");
     if (bare && principal)

@@ -331,7 +331,10 @@ static bool read_table(querier *self, hr_session *session, hr_error *error)
     it.position = hr_state_get(session, self->position_key);
     if (!it.position.data) {
         hr_bytes first = hr_bytes_of(hr_setting_text(self->settings, "start_after"));
-        it.position = position_of((hr_db_value){HR_FIELD_STRING, first}, it.arena);
+        /* Hive will not compare a bigint or a decimal with text. */
+        bool typed = hr_db_dialect_of(it.db) == HR_DB_HIVE;
+        hr_db_value value = {typed ? rising->field.type : HR_FIELD_STRING, first};
+        it.position = position_of(value, it.arena);
     }
     return self->ceiling ? read_page(&it, error) : begin_run(&it, error);
 }
