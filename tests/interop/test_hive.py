@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import time
+from datetime import datetime
 
 import pytest
 from hive_tables import (
@@ -325,14 +326,39 @@ def test_a_transaction_that_waits_for_a_lock_is_kept_alive(headrace, tmp_path, h
 def test_deltas_that_nobody_compacts_bring_one_warning(headrace, tmp_path, hive4):
     hive4.sql(f"CREATE DATABASE near MANAGEDLOCATION '{tmp_path.as_uri()}/near'")  # for speed
     hive4.sql(f"CREATE TABLE near.piled (n bigint) {ACID}")
+    folder = tmp_path / "near/piled"
     source = {"type": "GenerateFlowFile", "text": '{"n": 1}', "schedule": "5 ms"}
     put = json.loads(streaming(hive4.uri, "near.piled"))["flows"]["f"]["put"]
+
+    def pile_up(start):
+        for n in range(start, start + 200):
+            (folder / f"delta_{n:07}_{n:07}_0000").mkdir()
+
+    def warnings_after_a_look():
+        def commits():
+            return instance.processor("put")["counters"].get("transactions", 0)
+
+        before = commits()
+        wait_until(lambda: commits() > before + 21)
+        return instance.log.count("has not compacted the last 200 or more deltas")
+
+    pile_up(10000)  # by earlier runs, or other writers
     instance = headrace.start(flow(make=source, put=put | {"commit": {"every": "1 ms"}}))
-    wait_until(
-        lambda: instance.processor("put")["counters"].get("transactions", 0) > 205, None, 300
-    )
+    assert warnings_after_a_look() == 1
+    (folder / "base_0010199_v0000042").mkdir()  # compacted, and not yet cleaned
+    assert warnings_after_a_look() == 1
+    pile_up(20000)
+    assert warnings_after_a_look() == 2
     instance.kill()
-    assert instance.log.count("has not compacted the last 200 or more deltas") == 1
+
+
+def test_a_writer_that_may_not_alter_the_table_is_told_so(headrace, tmp_path, hive4):
+    hive4.sql(f"CREATE TABLE owned (n bigint) {ACID}")
+    offer(tmp_path, "rows", rows(3))
+    log = headrace.run_once(streaming(hive4.uri, "owned", user="guest"), expect=1).stderr
+    assert re.search("default.owned: streaming needs the right to alter it.*guest may not", log)
+    headrace.run_once(streaming(hive4.uri, "owned"))
+    assert numbers(hive4, "owned") == [0, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -345,12 +371,17 @@ def test_deltas_that_nobody_compacts_bring_one_warning(headrace, tmp_path, hive4
             "('transactional'='true', 'transactional_properties'='insert_only')",
             "it is insert-only",
         ),
+        (
+            f"CREATE MATERIALIZED VIEW {{}} DISABLE REWRITE {ACID} AS SELECT n FROM viewed",
+            "is a view",
+        ),
     ],
 )
 def test_a_table_that_cannot_be_streamed_into_is_named(
     headrace, tmp_path, hive4, definition, cause
 ):
     table = re.sub(r"\W", "_", cause)
+    hive4.sql(f"CREATE TABLE IF NOT EXISTS viewed (n int) {ACID}")
     if definition:
         hive4.sql(definition.format(table))
     offer(tmp_path, "rows", rows(1))
@@ -369,28 +400,106 @@ def test_a_value_of_the_wrong_type_names_its_column(headrace, tmp_path, hive4):
     assert numbers(hive4, "strict") == [1]
 
 
+def causes_of_failure(headrace, definition):
+    """Runs until the records on offer have been read, and stops."""
+    instance = headrace.start(definition)
+    letters = wait_until(instance.dead_letters)
+    instance.stop()
+    return [letter["cause"] for letter in letters]
+
+
+def test_no_null_goes_where_hive_takes_it_that_there_is_none(headrace, tmp_path, hive4):
+    columns = "n int NOT NULL, k int, lax int NOT NULL DISABLE, PRIMARY KEY (k) DISABLE RELY"
+    hive4.sql(f"CREATE TABLE certain ({columns}) {ACID}")
+    offer(tmp_path, "rows", [{"n": 1, "k": 1}, {"n": None, "k": 2}, {"n": 3}])
+    causes = causes_of_failure(headrace, streaming(hive4.uri, "certain"))
+    assert [re.search(r"(\w+): it has no value.*NOT NULL", c)[1] for c in causes] == ["n", "k"]
+    assert hive4.sql("SELECT * FROM certain") == [[1, 1, None]]
+
+
+DEFAULTS = {
+    r"a string DEFAULT 'it\'s'": "it's",
+    'b string DEFAULT ""': "",
+    "c bigint DEFAULT 5L": 5,
+    "d decimal(5,2) DEFAULT CAST(1.5 AS decimal(5,2))": "1.50",
+    "e boolean DEFAULT TRUE": True,
+    "f date DEFAULT DATE '2020-01-31'": "2020-01-31",
+    "g varchar(9) DEFAULT CAST('as is' AS varchar(9))": "as is",
+    "h int DEFAULT CAST(NULL AS int)": None,
+}
+
+
+def test_a_column_that_the_records_lack_gets_its_default(headrace, tmp_path, hive4):
+    timed = "today date DEFAULT CURRENT_DATE(), moment timestamp DEFAULT CURRENT_TIMESTAMP()"
+    keyed = "n bigint DEFAULT SURROGATE_KEY(), given int DEFAULT 7"
+    hive4.sql(f"CREATE TABLE filled ({', '.join(DEFAULTS)}, {keyed}, {timed}) {ACID}")
+    offer(tmp_path, "rows", [{"n": 1, "given": None}, {"n": 2}, {"n": 3, "given": 8}, {"given": 9}])
+    [cause] = causes_of_failure(headrace, streaming(hive4.uri, "filled"))
+    assert "only Hive can work out its DEFAULT SURROGATE_KEY()" in cause
+    found = hive4.sql("SELECT * FROM filled")
+    given = [(1, None), (2, 7), (3, 8)]
+    assert [row[:-2] for row in found] == [[*DEFAULTS.values(), *pair] for pair in given]
+    *_, today, moment = found[0]
+    stamp = datetime.fromisoformat(f"{moment}+00:00").timestamp()
+    assert abs(stamp - time.time()) < 120 and today == moment[:10]
+
+
+def test_no_value_is_cut_short_or_passed_over(headrace, tmp_path, hive4):
+    nested = "struct<`string`:string,m:map<char(2),array<varchar(3)>>>"
+    hive4.sql(f"CREATE TABLE tight (n int, s {nested}) {ACID}")
+    maps = [
+        {"ab": ["é€😀", ""], "cd": []},
+        {},
+        {"ab": ["a", "abcd"]},
+        {"abc": ["a"]},
+        {"de": ["f"]},
+    ]
+    records = [{"n": n, "s": {"string": "any length", "m": m}} for n, m in enumerate(maps)]
+    offer(tmp_path, "rows", [*records, {"N": 5, "s": {"string": "x"}}])
+    *long, twin = causes_of_failure(headrace, streaming(hive4.uri, "tight"))
+    assert ["s: the text is too long" in cause for cause in long] == [True, True]
+    assert "both N and n" in twin
+    assert sorted((n, json.loads(s)["m"]) for n, s in hive4.sql("SELECT * FROM tight")) == [
+        (n, maps[n]) for n in (0, 1, 4)
+    ]
+
+
+def test_a_table_is_altered_while_it_is_written(headrace, tmp_path, hive4):
+    hive4.sql(f"CREATE TABLE moving (n bigint) {ACID}")
+    offer(tmp_path, "a", rows(1))
+    instance = headrace.start(streaming(hive4.uri, "moving"))
+    wait_until(lambda: written(instance) == 1)
+    hive4.sql("ALTER TABLE moving ADD COLUMNS (s string)")
+    offer(tmp_path, "b", [{"n": 1, "s": "new"}])
+    wait_until(lambda: written(instance) == 2)
+    assert sorted(hive4.sql("SELECT * FROM moving")) == [[0, None], [1, "new"]]
+    hive4.sql("ALTER TABLE moving CHANGE s renamed string")
+    offer(tmp_path, "c", [{"n": 2, "s": "late"}])
+    instance.wait_for_log("warning: .*(no longer has the|has no) column s.*left out")
+
+
 # ---- HiveServer2 ----
 
 
 @pytest.mark.parametrize(
     ("kind", "values"),
     [
-        ("decimal(20,3)", ["-2.5", "-2.499", "12345678901234567.891"]),
-        ("timestamp", [f"2024-02-29 13:05:00.00000{digit}" for digit in (1, 2, 3)]),
+        ("decimal(20,3)", ["-3", "-2.5", "-2.499", "12345678901234567.891"]),
+        ("timestamp", [f"2024-02-29 13:05:00.00000{digit}" for digit in range(4)]),
     ],
 )
 def test_a_growing_table_gives_each_row_once(headrace, tmp_path, hive4, kind, values):
     table = f"growing_{kind[:4]}"
     hive4.sql(f"CREATE TABLE {table} (n int, mark {kind}) {ACID}")
     read = {"type": "QueryDatabaseTable", "url": hive4.url, "table": table, "column": "mark"}
-    read |= {"settle": 0, "write": {"format": "jsonl"}}
+    read |= {"settle": 0, "start_after": values[0], "write": {"format": "jsonl"}}
     records = [{"n": n, "mark": value} for n, value in enumerate(values)]
-    for some in (records[:2], records[2:]):
+    for some in (records[:3], records[3:]):
         offer(tmp_path, "rows", some)
         headrace.run_once(streaming(hive4.uri, table))
         definition = headrace.file(flow(read=read, put={"type": "PutFile", "directory": "out"}))
         headrace.command("run", "--once", "--data", "reader", definition)
-    assert sorted(json.loads(line)["n"] for line in published_lines(tmp_path / "out")) == [0, 1, 2]
+    assert sorted(json.loads(line)["n"] for line in published_lines(tmp_path / "out")) == [1, 2, 3]
 
 
 def test_a_long_result_comes_whole_or_not_at_all(headrace, tmp_path, hive4):
@@ -429,6 +538,13 @@ def test_a_missing_table_is_named(headrace, hive4):
     assert re.search(
         "Table not found 'nowhere'", refusal(headrace, hive4.url, "FROM nowhere SELECT *")
     )
+
+
+def test_a_parameter_that_needs_a_cast_is_named(headrace, hive4):
+    hive4.sql(f"CREATE TABLE ids (n bigint) {ACID}")
+    sql = "SELECT n FROM ids WHERE n = ?"
+    assert "CAST(? AS bigint)" in refusal(headrace, hive4.url, sql, parameters=["1"])
+    select(headrace, hive4.url, sql.replace("?", "CAST(? AS bigint)"), parameters=["1"])
 
 
 def test_a_server_without_sasl(headrace, hive4):

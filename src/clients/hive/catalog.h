@@ -16,6 +16,8 @@
 typedef struct hr_hive_column {
     const char *name; /* in lower case, like those of databases and tables */
     const char *type; /* as Hive spells it: int, varchar(20), array<string> */
+    bool required;
+    const char *fallback; /* the SQL of its DEFAULT, or NULL */
 } hr_hive_column;
 
 /* A fully transactional ORC table. */
@@ -29,6 +31,16 @@ typedef struct hr_hive_table {
     unsigned bucketing_version; /* 1 or 2 */
     const void *details;        /* the catalog's own */
 } hr_hive_table;
+
+/* The partition columns follow the others. */
+static inline const hr_hive_column *hr_hive_column_at(const hr_hive_table *table, size_t index)
+{
+    return index < table->column_count ? &table->columns[index]
+                                       : &table->partition_columns[index - table->column_count];
+}
+
+/* Where a partition's files really are. The caller frees the result. */
+typedef char *hr_hive_relocate(const void *owner, const char *location, hr_error *error);
 
 /* A table without partition columns has one, whose name is empty. */
 typedef struct hr_hive_partition {
@@ -99,6 +111,8 @@ typedef struct hr_catalog_options {
     int64_t timeout_ms;    /* for each call */
     bool tls;
     const char *authorities; /* a PEM file, which implies TLS; NULL for the system's */
+    hr_hive_relocate *relocate;
+    const void *owner;
 } hr_catalog_options;
 
 /* Copies the options and contacts nothing, so it fails only if they are wrong. */

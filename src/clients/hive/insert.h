@@ -18,8 +18,7 @@ typedef struct hr_insert_target {
     const hr_hive_shape *shape;
     int64_t write_id;
     size_t max_rows; /* of a statement */
-    /* Where a partition's files really go. The caller frees the result. */
-    char *(*relocate)(const void *owner, const char *location, hr_error *error);
+    hr_hive_relocate *relocate;
     const void *owner;
 } hr_insert_target;
 

@@ -9,6 +9,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "clients/hive/metastore_compactor.h"
+#include "clients/hive/metastore_constraints.h"
 #include "clients/hive/metastore_heartbeat.h"
 #include "clients/hive/metastore_tables.h"
 
@@ -58,14 +59,14 @@ typedef struct transaction {
     int64_t id;      /* 0 until it is open, and once it is committed */
     receipt receipt; /* with a table id, if the commit is to leave one */
     hr_heartbeat *heartbeat;
-    GPtrArray *partitions; /* the names of those enlisted */
+    GArray *partitions; /* of hr_hive_partition: those enlisted */
 } transaction;
 
 typedef struct metastore {
     hr_catalog catalog;
     hr_metastore_link link;
     transaction current;
-    GHashTable *backlogs;
+    hr_backlog backlog;
 } metastore;
 
 /* Says whose error it is, and returns false. */
@@ -80,11 +81,12 @@ static bool blame(const char *database, const char *name, hr_error *error)
 static const hr_hive_table *describe(hr_catalog *catalog, const char *database, const char *name,
                                      hr_arena *arena, hr_error *error)
 {
-    const hr_hive_table *table =
-        hr_metastore_describe(&((metastore *)catalog)->link, database, name, arena, error);
-    if (!table)
-        blame(database, name, error);
-    return table;
+    hr_metastore_link *link = &((metastore *)catalog)->link;
+    const hr_hive_table *table = hr_metastore_describe(link, database, name, arena, error);
+    if (table && hr_metastore_constrain(link, table, arena, error))
+        return table;
+    blame(database, name, error);
+    return NULL;
 }
 
 static bool create(hr_catalog *catalog, const hr_hive_table *table, hr_error *error)
@@ -235,7 +237,7 @@ static void end(hr_catalog *catalog)
     g_clear_pointer(&current->heartbeat, hr_heartbeat_stop);
     if (current->id)
         abort_transaction(self, current->id, &(int){0}, current->arena, &(hr_error){0});
-    g_ptr_array_unref(current->partitions);
+    g_array_unref(current->partitions);
     hr_arena_unref(current->arena);
     *current = (transaction){0};
 }
@@ -245,7 +247,8 @@ static bool begin(hr_catalog *catalog, const hr_hive_table *table, const hr_hive
 {
     metastore *self = (metastore *)catalog;
     transaction *current = &self->current;
-    *current = (transaction){hr_arena_new(NULL), table, .partitions = g_ptr_array_new()};
+    *current = (transaction){hr_arena_new(NULL), table,
+                             .partitions = g_array_new(false, false, sizeof(hr_hive_partition))};
     /* A lock for inserting names what the compactor must look at, which is never the whole of a
      * partitioned table. */
     lock_part whole = lock_part_for(
@@ -269,17 +272,18 @@ static bool enlist(hr_catalog *catalog, hr_hive_partition *partitions, size_t co
     const hr_hive_table *table = current->table;
     lock_part *parts = HR_ARENA_ARRAY(current->arena, lock_part, count);
     for (size_t i = 0; i < count; i++) {
-        const char *name = hr_arena_copy(current->arena, hr_bytes_of(partitions[i].name)).data;
-        g_ptr_array_add(current->partitions, (char *)name);
-        parts[i] = lock_part_for(table, name, OPERATION_INSERT);
+        parts[i] = lock_part_for(table, partitions[i].name, OPERATION_INSERT);
         partitions[i].location = ((const hr_metastore_table *)table->details)->location;
     }
-    if (!count || !table->partition_column_count)
-        return true;
-    bool ready = lock(self, parts, count, error);
-    for (size_t i = 0; ready && i < count; i++)
-        ready = hr_metastore_prepare_partition(&self->link, table, &partitions[i], current->arena,
-                                               error);
+    bool partitioned = count && table->partition_column_count;
+    bool ready = !partitioned || lock(self, parts, count, error);
+    for (size_t i = 0; ready && i < count; i++) {
+        ready = !partitioned || hr_metastore_prepare_partition(&self->link, table, &partitions[i],
+                                                               current->arena, error);
+        hr_hive_partition kept = {hr_arena_printf(current->arena, "%s", partitions[i].name),
+                                  .location = partitions[i].location};
+        g_array_append_val(current->partitions, kept);
+    }
     return ready || blame(table->database, table->name, error);
 }
 
@@ -298,8 +302,8 @@ static bool maintain(hr_catalog *catalog, hr_error *error)
 {
     metastore *self = (metastore *)catalog;
     const transaction *current = &self->current;
-    return hr_backlogs_add(self->backlogs, &self->link, current->table, current->partitions,
-                           current->arena, error) ||
+    return hr_backlog_check(&self->backlog, (hr_hive_partition *)current->partitions->data,
+                            current->partitions->len, error) ||
            blame(current->table->database, current->table->name, error);
 }
 
@@ -371,7 +375,7 @@ static void close_metastore(hr_catalog *catalog)
     metastore *self = (metastore *)catalog;
     end(catalog);
     hr_metastore_link_clear(&self->link);
-    g_hash_table_unref(self->backlogs);
+    hr_backlog_clear(&self->backlog);
     g_free(self);
 }
 
@@ -380,7 +384,7 @@ hr_catalog *hr_metastore_open(const hr_catalog_options *options, hr_error *error
     metastore *self = g_new0(metastore, 1);
     self->catalog = (hr_catalog){describe, create, begin,  enlist,         commit,
                                  maintain, end,    settle, close_metastore};
-    self->backlogs = hr_backlogs_new();
+    self->backlog = (hr_backlog){options->relocate, options->owner};
     if (hr_metastore_link_init(&self->link, options, error))
         return &self->catalog;
     close_metastore(&self->catalog);

@@ -1,83 +1,79 @@
 #include "clients/hive/metastore_compactor.h"
 
-#include "base/clock.h"
-#include "clients/thrift/idl.h"
+#include "clients/storage.h"
 
 enum {
     /* Hive compacts at 10 deltas, but looks only every five minutes. */
     TOO_MANY_DELTAS = 200,
     COMMITS_BETWEEN_LOOKS = 20,
-    MOST_PARTITIONS = 100000, /* that are remembered */
 };
 
-/* Hive 3 ignores the names, and lists every table's. */
-HR_THRIFT_MESSAGE(history_request, (3, database, REQUIRED, BINARY), (4, table, REQUIRED, BINARY));
-HR_THRIFT_MESSAGE(compaction, (1, database, REQUIRED, BINARY), (2, table, REQUIRED, BINARY),
-                  (3, partition, OPTIONAL, BINARY), (5, state, REQUIRED, BINARY),
-                  (7, started_ms, OPTIONAL, I64));
-HR_THRIFT_MESSAGE(history, (1, compactions, LIST, STRUCT, compaction));
+typedef struct census {
+    GArray *single;    /* the write id of each delta that has only one */
+    int64_t compacted; /* those up to here only wait for the cleaner */
+} census;
 
-typedef struct backlog {
-    int64_t since_ms;
-    unsigned deltas;
-} backlog;
-
-GHashTable *hr_backlogs_new(void)
+/* The names are base_HIGH and delta_LOW_HIGH, and may go on. */
+static bool count_folder(void *owner, const hr_file_info *entry)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    census *self = owner;
+    bool is_delta = g_str_has_prefix(entry->name, "delta_");
+    if (!is_delta && !g_str_has_prefix(entry->name, "base_"))
+        return true;
+    char *rest;
+    int64_t first = g_ascii_strtoll(strchr(entry->name, '_') + 1, &rest, 10);
+    int64_t last = is_delta && *rest ? g_ascii_strtoll(rest + 1, NULL, 10) : first;
+    if (is_delta && first == last)
+        g_array_append_val(self->single, last);
+    else
+        self->compacted = MAX(self->compacted, last);
+    return true;
 }
 
-static bool is(hr_bytes text, const char *expected)
+/* A folder that cannot be listed has been dropped, or will fail the next transaction. */
+static bool has_too_many(const hr_backlog *self, const char *location)
 {
-    return text.size ? hr_bytes_equal(text, hr_bytes_of(expected)) : !*expected;
+    hr_error ignored;
+    g_autofree char *folder = self->relocate(self->owner, location, &ignored);
+    const hr_storage *storage = folder ? hr_storage_for(folder, &ignored) : NULL;
+    g_autoptr(GArray) single = g_array_new(false, false, sizeof(int64_t));
+    census found = {single};
+    if (!storage || !storage->browse(folder, count_folder, &found, &ignored))
+        return false;
+    size_t waiting = 0;
+    for (size_t i = 0; i < single->len; i++)
+        waiting += g_array_index(single, int64_t, i) > found.compacted;
+    return waiting >= TOO_MANY_DELTAS;
 }
 
-static bool was_compacted(const history *past, const hr_hive_table *table, const char *partition,
-                          int64_t since_ms)
+void hr_backlog_clear(hr_backlog *self)
 {
-    for (size_t i = 0; i < past->compactions.count; i++) {
-        const compaction *each = &past->compactions.items[i];
-        if (is(each->database, table->database) && is(each->table, table->name) &&
-            is(each->partition, partition) && each->started_ms.value >= since_ms &&
-            (is(each->state, "succeeded") || is(each->state, "ready for cleaning")))
-            return true;
-    }
-    return false;
+    g_clear_pointer(&self->name, g_free);
+    g_clear_pointer(&self->location, g_free);
 }
 
-bool hr_backlogs_add(GHashTable *backlogs, hr_metastore_link *link, const hr_hive_table *table,
-                     const GPtrArray *partitions, hr_arena *arena, hr_error *error)
+/* It stays with the partition that it has found, so that the operator is told once. */
+static void look(hr_backlog *self, const hr_hive_partition *partitions, size_t count)
 {
-    if (g_hash_table_size(backlogs) > MOST_PARTITIONS)
-        g_hash_table_remove_all(backlogs);
-    history_request request = {hr_bytes_of(table->database), hr_bytes_of(table->name)};
-    history past = {0};
-    hr_rpc_call call = {"show_compact", &history_request_layout, &request,
-                        .result_layout = &history_layout, .result = &past};
-    const char *worst = NULL;
-    for (size_t i = 0; i < partitions->len; i++) {
-        const char *name = partitions->pdata[i];
-        backlog *pile = g_hash_table_lookup(backlogs, name);
-        if (!pile) {
-            pile = g_memdup2(&(backlog){hr_clock_wall_ms()}, sizeof *pile);
-            g_hash_table_insert(backlogs, g_strdup(name), pile);
+    if (self->location && !has_too_many(self, self->location))
+        hr_backlog_clear(self);
+    for (size_t i = 0; !self->location && i < count; i++) {
+        if (has_too_many(self, partitions[i].location)) {
+            self->name = g_strdup(partitions[i].name);
+            self->location = g_strdup(partitions[i].location);
         }
-        if (++pile->deltas < TOO_MANY_DELTAS)
-            continue;
-        if (pile->deltas % COMMITS_BETWEEN_LOOKS == 0) {
-            if (!call.encoded.data && !hr_metastore_call(link, &call, arena, error))
-                return false;
-            if (was_compacted(&past, table, name, pile->since_ms))
-                *pile = (backlog){hr_clock_wall_ms()};
-        }
-        if (pile->deltas && !worst)
-            worst = name;
     }
-    return !worst ||
-           hr_fail(
-               error,
-               "Hive has not compacted the last %d or more deltas%s%s, which slows queries; see "
-               "SHOW COMPACTIONS, turn on hive.compactor.initiator.on and "
-               "hive.compactor.worker.threads, or raise commit.every",
-               TOO_MANY_DELTAS, *worst ? " of " : "", worst);
+}
+
+bool hr_backlog_check(hr_backlog *self, const hr_hive_partition *partitions, size_t count,
+                      hr_error *error)
+{
+    if (self->commits++ % COMMITS_BETWEEN_LOOKS == 0)
+        look(self, partitions, count);
+    return !self->name ||
+           hr_fail(error,
+                   "Hive has not compacted the last %d or more deltas%s%s, which slows queries; "
+                   "see SHOW COMPACTIONS, turn on hive.compactor.initiator.on and "
+                   "hive.compactor.worker.threads, or raise commit.every",
+                   TOO_MANY_DELTAS, *self->name ? " of " : "", self->name);
 }

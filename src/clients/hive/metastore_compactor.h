@@ -1,11 +1,16 @@
 /* Notices when deltas pile up because Hive's compactor is off or behind. */
 #pragma once
 
-#include "clients/hive/metastore_link.h"
+#include "clients/hive/catalog.h"
 
-/* What this process has committed to each of one table's partitions since it was compacted. */
-GHashTable *hr_backlogs_new(void);
+typedef struct hr_backlog {
+    hr_hive_relocate *relocate;
+    const void *owner;
+    uint64_t commits;
+    char *name, *location; /* of a partition that had too many at the last look, or NULL */
+} hr_backlog;
 
-/* Counts a commit to the partitions of these names. Fails if one of them has too many deltas. */
-bool hr_backlogs_add(GHashTable *backlogs, hr_metastore_link *link, const hr_hive_table *table,
-                     const GPtrArray *partitions, hr_arena *arena, hr_error *error);
+/* After a commit to these partitions. Fails for as long as one has too many deltas. */
+bool hr_backlog_check(hr_backlog *backlog, const hr_hive_partition *partitions, size_t count,
+                      hr_error *error);
+void hr_backlog_clear(hr_backlog *backlog);

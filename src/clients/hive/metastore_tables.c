@@ -28,7 +28,8 @@ HR_THRIFT_MESSAGE(storage, (1, columns, LIST, STRUCT, column), (2, location, OPT
 HR_THRIFT_MESSAGE(stored_table, (4, created, REQUIRED, I32),
                   (7, storage, REQUIRED, STRUCT, storage),
                   (8, partition_columns, LIST, STRUCT, column),
-                  (9, properties, MAP, STRUCT, hr_thrift_pair), (25, id, OPTIONAL, I64));
+                  (9, properties, MAP, STRUCT, hr_thrift_pair), (12, type, OPTIONAL, BINARY),
+                  (17, catalog, OPTIONAL, BINARY), (25, id, OPTIONAL, I64));
 HR_THRIFT_MESSAGE(stored_partition, (6, storage, REQUIRED, STRUCT, storage),
                   (7, properties, MAP, STRUCT, hr_thrift_pair));
 
@@ -101,7 +102,14 @@ static bool alter(hr_metastore_link *link, const char *method, const hr_hive_tab
     alteration request = {hr_bytes_of(table->database), hr_bytes_of(table->name),
                           hr_buffer_bytes(&object)};
     hr_rpc_call call = {method, &alteration_layout, &request, .spread = true};
-    return hr_metastore_call(link, &call, arena, error);
+    hr_error cause;
+    if (hr_metastore_call(link, &call, arena, &cause))
+        return true;
+    *error = cause;
+    return call.thrown && hr_fail(error,
+                                  "streaming needs the right to alter it, to mark its statistics "
+                                  "as out of date and record commits, but that failed: %s",
+                                  cause.message);
 }
 
 bool hr_metastore_amend(hr_metastore_link *link, const hr_hive_table *table,
@@ -133,7 +141,12 @@ static bool check_streamable(const stored_table *stored, hr_metastore_properties
                              hr_error *error)
 {
     const char *flaw = NULL;
-    if (!has_value(properties, "transactional", "true"))
+    /* A materialized view can be transactional, but its next rebuild would discard the rows. */
+    if (stored->type.size && memmem(stored->type.data, stored->type.size, "VIEW", 4))
+        flaw = "it is a view";
+    else if (hr_bytes_equal(stored->type, hr_bytes_of("EXTERNAL_TABLE")))
+        flaw = "it is external, so it is not transactional";
+    else if (!has_value(properties, "transactional", "true"))
         flaw = "it is not transactional";
     else if (has_value(properties, "transactional_properties", "insert_only"))
         flaw = "it is insert-only";
@@ -177,9 +190,12 @@ const hr_hive_table *hr_metastore_describe(hr_metastore_link *link, const char *
 
     const storage *files = &stored.storage;
     hr_metastore_table *details = HR_ARENA_ARRAY(arena, hr_metastore_table, 1);
-    *details =
-        (hr_metastore_table){MAX(stored.id.value, 0), stored.created,
-                             hr_arena_copy(arena, files->location).data, properties, reply.table};
+    *details = (hr_metastore_table){MAX(stored.id.value, 0),
+                                    stored.created,
+                                    hr_arena_copy(arena, files->location).data,
+                                    properties,
+                                    reply.table,
+                                    stored.catalog.size ? stored.catalog : hr_bytes_of("hive")};
     const char **keys = HR_ARENA_ARRAY(arena, const char *, files->bucket_columns.count);
     for (size_t i = 0; i < files->bucket_columns.count; i++)
         keys[i] = lower(files->bucket_columns.items[i], arena);

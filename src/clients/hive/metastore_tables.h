@@ -12,7 +12,7 @@ typedef struct hr_metastore_table {
     int64_t created; /* tells it from another that had its name */
     const char *location;
     hr_metastore_properties properties;
-    hr_bytes encoded;
+    hr_bytes encoded, catalog;
 } hr_metastore_table;
 
 /* As the catalog's operations of these names. */

@@ -11,12 +11,6 @@ enum {
     MAX_PARTITION_NAME = 767, /* the width of the metastore's column */
 };
 
-static const hr_hive_column *column_at(const hr_hive_table *table, size_t index)
-{
-    return index < table->column_count ? &table->columns[index]
-                                       : &table->partition_columns[index - table->column_count];
-}
-
 static hr_hive_text text_kind(const hr_hive_column *column)
 {
     return g_str_has_prefix(column->type, "varchar(") ? HR_HIVE_VARCHAR
@@ -40,7 +34,7 @@ static bool read_columns(hr_hive_shape *shape, hr_arena *arena, hr_error *error)
     size_t count = table->column_count + table->partition_column_count;
     hr_field *fields = HR_ARENA_ARRAY(arena, hr_field, count);
     for (size_t i = 0; i < count; i++) {
-        const hr_hive_column *column = column_at(table, i);
+        const hr_hive_column *column = hr_hive_column_at(table, i);
         const hr_field *parsed = hr_field_parse(column->type, arena, error);
         if (!parsed || (i >= table->column_count && parsed->type >= HR_FIELD_BINARY)) {
             hr_fail(error, "table %s: the %scolumn %s cannot be written, as it is a %s",
@@ -212,16 +206,63 @@ static size_t count_characters(hr_bytes text)
     return count;
 }
 
-/* Hive would cut such a value short as it reads it. */
-static void check_lengths(verdicts *self, const hr_hive_column *column, const hr_array *values)
+/* Moves on to just after the next string, varchar or char in a type, and returns its length. */
+static size_t next_text_length(const char **type)
 {
-    size_t most = strtoul(strchr(column->type, '(') + 1, NULL, 10);
-    const char *cause = hr_arena_printf(self->arena, "the text is too long for %s", column->type);
-    for (size_t row = 0; row < values->length; row++) {
-        hr_bytes value = hr_array_bytes(values, row);
-        if (value.size > most && count_characters(value) > most)
-            refuse(self, row, column->name, cause);
+    while (**type) {
+        const char *word = *type, *end = word + strcspn(word, "<>,:");
+        *type = end + (*end != 0);
+        if (*end == ':') /* a member's name */
+            continue;
+        if (g_str_has_prefix(word, "string"))
+            break;
+        if (g_str_has_prefix(word, "varchar(") || g_str_has_prefix(word, "char("))
+            return strtoul(strchr(word, '(') + 1, NULL, 10);
     }
+    return SIZE_MAX;
+}
+
+typedef struct nesting {
+    const hr_array *list;
+    const struct nesting *outer;
+} nesting;
+
+static size_t row_of(const nesting *within, size_t item)
+{
+    for (; within; within = within->outer) {
+        size_t low = 0, high = within->list->length;
+        while (high - low > 1) {
+            size_t middle = (low + high) / 2;
+            *((size_t)within->list->offsets[middle] <= item ? &low : &high) = middle;
+        }
+        item = low;
+    }
+    return item;
+}
+
+/* Hive would cut such a value short as it reads it. `type` is what is left of the column's. */
+static void check_lengths(verdicts *self, const hr_hive_column *column, const char **type,
+                          const hr_field *field, const hr_array *values, const nesting *within)
+{
+    const nesting *inner = field->type == HR_FIELD_STRUCT ? within : &(nesting){values, within};
+    for (size_t i = 0; i < field->child_count; i++)
+        check_lengths(self, column, type, &field->children[i], &values->children[i], inner);
+    size_t most = field->type == HR_FIELD_STRING ? next_text_length(type) : SIZE_MAX;
+    if (most == SIZE_MAX)
+        return;
+    const char *cause = hr_arena_printf(self->arena, "the text is too long for %s", column->type);
+    for (size_t item = 0; item < values->length; item++) {
+        hr_bytes value = hr_array_bytes(values, item);
+        if (value.size > most && count_characters(value) > most)
+            refuse(self, row_of(within, item), column->name, cause);
+    }
+}
+
+static void check_present(verdicts *self, const hr_hive_column *column, const hr_array *values)
+{
+    for (size_t row = 0; values->null_count && row < values->length; row++)
+        if (hr_array_is_null(values, row))
+            refuse(self, row, column->name, "it has no value, and the column is NOT NULL");
 }
 
 /* Whether a row's partition could have a name that is too long, or a NUL. */
@@ -266,9 +307,15 @@ const char *const *hr_hive_check_rows(const hr_hive_shape *shape, const hr_array
                                       const char *const *causes, hr_arena *arena)
 {
     verdicts self = {causes, .count = records->length, .arena = arena};
-    for (size_t i = 0; i < shape->record.child_count; i++)
-        if (text_kind(column_at(shape->table, i)) != HR_HIVE_STRING)
-            check_lengths(&self, column_at(shape->table, i), &records->children[i]);
+    for (size_t i = 0; i < shape->record.child_count; i++) {
+        const hr_hive_column *column = hr_hive_column_at(shape->table, i);
+        const char *type = column->type;
+        if (strstr(type, "char("))
+            check_lengths(&self, column, &type, &shape->record.children[i], &records->children[i],
+                          NULL);
+        if (column->required)
+            check_present(&self, column, &records->children[i]);
+    }
     g_auto(hr_buffer) name = {0};
     if (needs_a_look(shape, records))
         for (size_t row = 0; row < records->length; row++)

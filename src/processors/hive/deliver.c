@@ -46,7 +46,7 @@ static bool settle(delivery *self, bool *committed, hr_error *error)
 }
 
 /* Only maps apply: a metastore's readers would never find what --local had moved. */
-static char *relocate(const void *owner, const char *location, hr_error *error)
+char *hr_hive_relocate_by_maps(const void *owner, const char *location, hr_error *error)
 {
     const hr_hive_sink *sink = owner;
     g_autofree char *mapped =
@@ -68,11 +68,31 @@ static bool add_records(const delivery *self, hr_insert *insert, const hr_array 
     return hr_insert_add(insert, &cast.array, error);
 }
 
+/* A column was renamed, or the table replaced, since the lot was staged. */
+static bool meet_lost_columns(const delivery *self, hr_error *error)
+{
+    for (size_t i = 0; i < self->schema->child_count; i++) {
+        const char *name = self->schema->children[i].name;
+        if (hr_field_child(&self->shape->record, name))
+            continue;
+        if (self->sink->extras != HR_HIVE_DROP)
+            return hr_fail(error,
+                           "table %s no longer has the column %s of records that wait for it; give "
+                           "it one, or set extra_columns to drop",
+                           self->shape->name, name);
+        hr_context_log(
+            self->sink->context, HR_LOG_WARNING,
+            "table %s no longer has the column %s, so it is left out of %zu records that waited",
+            self->shape->name, name, (size_t)self->lot->count);
+    }
+    return true;
+}
+
 static bool write_deltas(delivery *self, hr_error *error)
 {
     g_autoptr(hr_insert) insert = hr_insert_new(
         &(hr_insert_target){self->sink->writer, self->shape, self->transaction.write_id,
-                            HR_INSERT_ROWS, relocate, self->sink});
+                            HR_INSERT_ROWS, hr_hive_relocate_by_maps, self->sink});
     for (;;) {
         g_autoptr(hr_arena) arena = hr_arena_new(NULL);
         hr_array records;
@@ -137,7 +157,7 @@ static bool deliver(delivery *self, hr_error *error)
         return false;
     bool committed = false;
     if ((self->lot->note.data && !settle(self, &committed, error)) ||
-        (!committed && !transact(self, error)))
+        (!committed && !(meet_lost_columns(self, error) && transact(self, error))))
         return false;
     announce(self);
     return true;

@@ -62,7 +62,9 @@ static bool open_catalogs(hr_hive_sink *self, const char *data_folder, hr_error 
                                         hr_setting_text(settings, "kerberos_principal"),
                                         hr_setting_number(settings, "timeout"),
                                         hr_setting_number(settings, "tls"),
-                                        hr_setting_text(settings, "ca_file")};
+                                        hr_setting_text(settings, "ca_file"),
+                                        hr_hive_relocate_by_maps,
+                                        self};
     return (self->describer = hr_catalog_open(&options, error)) &&
            (self->writer = hr_catalog_open(&options, error));
 }

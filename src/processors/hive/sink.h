@@ -77,4 +77,6 @@ hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error);
 
 /* ---- deliver.c ---- */
 
+/* Its owner is the sink. */
+hr_hive_relocate hr_hive_relocate_by_maps;
 hr_result hr_hive_deliver(void *sink, hr_session *session, const hr_lot *lot, hr_error *error);

@@ -2,6 +2,7 @@
  * lot can only ever wait for its destination. */
 #include "base/arena.h"
 #include "base/utf8.h"
+#include "clients/hive/defaults.h"
 #include "expr/expr.h"
 #include "processors/hive/sink.h"
 #include "processors/records/pieces.h"
@@ -25,7 +26,8 @@ typedef struct fitting {
     const char *table;
     hr_field schema; /* the part's, with the static partition columns */
     hr_array rows;
-    const char **causes; /* NULL until a row has one */
+    const hr_array *absences; /* NULL unless the reader has noted them */
+    const char **causes;      /* NULL until a row has one */
 } fitting;
 
 static void refuse_row(fitting *self, size_t row, const char *cause)
@@ -66,14 +68,10 @@ static hr_array evaluate_column(fitting *self, const hr_setting *setting, const 
     return hr_builder_finish(column, part->arena);
 }
 
-/* Each takes the place of any column of its name. */
-static void add_static_partitions(fitting *self)
+/* Makes the fields and columns the fitting's own, with room for more. */
+static void make_room(fitting *self, size_t more)
 {
-    const hr_hive_sink *sink = self->sink;
-    if (sink->partition_count == 0)
-        return;
-    size_t most = self->schema.child_count + sink->partition_count,
-           count = self->schema.child_count;
+    size_t count = self->schema.child_count, most = count + more;
     hr_field *fields = HR_ARENA_ARRAY(self->part->arena, hr_field, most);
     hr_array *columns = HR_ARENA_ARRAY(self->part->arena, hr_array, most);
     for (size_t i = 0; i < count; i++) {
@@ -82,12 +80,85 @@ static void add_static_partitions(fitting *self)
     }
     self->schema.children = fields;
     self->rows.children = columns;
+}
+
+/* Each takes the place of any column of its name. */
+static void add_static_partitions(fitting *self)
+{
+    const hr_hive_sink *sink = self->sink;
+    if (sink->partition_count == 0)
+        return;
+    make_room(self, sink->partition_count);
+    hr_field *fields = (hr_field *)self->schema.children;
+    hr_array *columns = (hr_array *)self->rows.children;
     for (size_t i = 0; i < sink->partition_count; i++) {
         const hr_field *same = hr_field_child(&self->schema, sink->partition[i].key);
         size_t at = same ? (size_t)(same - fields) : self->schema.child_count++;
         fields[at] = (hr_field){sink->partition[i].key, HR_FIELD_STRING, .nullable = true};
         columns[at] = evaluate_column(self, &sink->partition[i], &fields[at]);
     }
+}
+
+/* ---- Defaults ---- */
+
+/* Takes the reader's HR_ABSENT_COLUMN, if there is one, out of `schema`. */
+static const hr_array *take_absences(hr_field *schema, const hr_array *rows)
+{
+    size_t count = schema->child_count;
+    bool noted = count && g_str_equal(schema->children[count - 1].name, HR_ABSENT_COLUMN);
+    return noted ? &rows->children[--schema->child_count] : NULL;
+}
+
+static bool lacks(const fitting *self, size_t row, size_t column)
+{
+    hr_bytes bits = hr_array_bytes(self->absences, row);
+    return column / 8 < bits.size && hr_bit((const uint8_t *)bits.data, column);
+}
+
+/* As for an INSERT, a default is for a column that is not named, and a null stays a null. */
+static bool add_default(fitting *self, const hr_hive_column *column, hr_error *error)
+{
+    hr_arena *arena = self->part->arena;
+    const hr_field *own = hr_field_child(&self->schema, column->name);
+    size_t at = own ? (size_t)(own - self->schema.children) : self->schema.child_count;
+    if (own && !(self->absences && self->rows.children[at].null_count))
+        return true;
+    hr_bytes value;
+    const char *cause =
+        hr_hive_default(column->fallback, arena, &value)
+            ? NULL
+            : hr_arena_printf(arena,
+                              "the column %s is missing, and only Hive can work out its DEFAULT %s",
+                              column->name, column->fallback);
+    if (cause && !own)
+        return hr_fail(error, "%s", cause);
+
+    hr_field field = {own ? own->name : column->name, HR_FIELD_STRING, .nullable = true};
+    hr_array given =
+        own ? hr_array_cast(own, &self->rows.children[at], &field, arena).array : (hr_array){0};
+    g_autoptr(hr_builder) values = hr_builder_new(&field);
+    for (size_t row = 0; row < self->rows.length; row++) {
+        bool lacking = !own || lacks(self, row, at);
+        if (lacking && cause)
+            refuse_row(self, row, cause);
+        if (lacking ? !value.data : hr_array_is_null(&given, row))
+            hr_builder_add_null(values);
+        else
+            hr_builder_add_bytes(values, lacking ? value : hr_array_bytes(&given, row));
+    }
+    make_room(self, 1);
+    self->schema.child_count += !own;
+    ((hr_field *)self->schema.children)[at] = field;
+    ((hr_array *)self->rows.children)[at] = hr_builder_finish(values, arena);
+    return true;
+}
+
+static bool add_defaults(fitting *self, const hr_hive_table *table, hr_error *error)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].fallback && !add_default(self, &table->columns[i], error))
+            return false;
+    return true;
 }
 
 /* ---- The table ---- */
@@ -132,7 +203,7 @@ static const hr_hive_view *grow_table(const fitting *self, const hr_hive_view *v
 
 /* Text that is bound for a string column is not to be taken for a date, and respelled. */
 static bool find_string_columns(hr_hive_sink *sink, hr_session *session, GPtrArray *names,
-                                hr_error *error)
+                                bool *has_defaults, hr_error *error)
 {
     const hr_batch *input = hr_session_input(session);
     if (!input || hr_batch_records(input) || sink->io.schema || sink->io.options.schema)
@@ -149,6 +220,8 @@ static bool find_string_columns(hr_hive_sink *sink, hr_session *session, GPtrArr
             hr_hive_find_view(sink, table_name(&tables, i, scratch), NULL, error);
         if (!view && error->code != EINVAL)
             return false;
+        for (size_t at = 0; view && at < view->shape->table->column_count; at++)
+            *has_defaults |= view->shape->table->columns[at].fallback != NULL;
         const hr_field *columns = view ? &view->shape->record : sink->columns;
         for (const char *const *name = columns ? hr_string_columns(columns, scratch) : NULL;
              name && *name; name++)
@@ -179,8 +252,9 @@ static bool is_meant_for(const fitting *self, const hr_hive_shape *shape, hr_err
 typedef struct extras {
     fitting *fitting;
     const hr_hive_shape *shape;
-    const hr_array *fitted;
+    const hr_array *fitted; /* NULL when only looking for `news` */
     GString *unheard_of;
+    bool news;
 } extras;
 
 static bool keeps_a_value(const extras *self, size_t row)
@@ -198,12 +272,30 @@ static void meet_extra(extras *self, const char *path, const hr_array *present)
     bool drops = sink->extras == HR_HIVE_DROP;
     const char *cause = hr_arena_printf(self->fitting->part->arena, "table %s has no column %s",
                                         self->shape->name, path);
+    if (!self->fitted) {
+        self->news |= g_hash_table_size(sink->left_out) < MOST_WARNINGS &&
+                      !g_hash_table_contains(sink->left_out, cause);
+        return;
+    }
     for (size_t row = 0; row < present->length; row++)
         if (!hr_array_is_null(present, row) && !(drops && keeps_a_value(self, row)))
             refuse_row(self->fitting, row, cause);
     if (drops && g_hash_table_size(sink->left_out) < MOST_WARNINGS &&
         g_hash_table_add(sink->left_out, g_strdup(cause)))
         g_string_append_printf(self->unheard_of, "%s%s", self->unheard_of->len ? ", " : "", path);
+}
+
+/* The table has this column, so its values are never dropped. */
+static void meet_twin(extras *self, const char *path, const hr_field *first,
+                      const hr_array *present)
+{
+    const char *cause = hr_arena_printf(
+        self->fitting->part->arena,
+        "the records have both %s and %s, which are one column to Hive; spell it one way", path,
+        first->name);
+    for (size_t row = 0; self->fitted && row < present->length; row++)
+        if (!hr_array_is_null(present, row))
+            refuse_row(self->fitting, row, cause);
 }
 
 /* Inside a list or a map, `array` stays that of the list. */
@@ -230,9 +322,25 @@ static void find_extras(extras *self, const char *path, const hr_field *own, con
         const hr_array *values = in_list ? array : &array->children[i];
         if (taken)
             find_extras(self, below, child, other, values, in_list);
+        else if (other)
+            meet_twin(self, below, hr_field_child(own, other->name), values);
         else
             meet_extra(self, below, values);
     }
+}
+
+/* People alter the table and then send the new column at once. */
+static const hr_hive_view *find_fitting_view(fitting *self, hr_error *error)
+{
+    const hr_hive_view *view = hr_hive_find_view(self->sink, self->table, &self->schema, error);
+    if (!view || self->sink->extras == HR_HIVE_ADD)
+        return view;
+    extras found = {self, view->shape};
+    find_extras(&found, "", &self->schema, &view->shape->record, &self->rows, false);
+    if (!found.news)
+        return view;
+    g_hash_table_remove_all(self->sink->views);
+    return hr_hive_find_view(self->sink, self->table, &self->schema, error);
 }
 
 static void handle_extras(fitting *self, const hr_hive_shape *shape, const hr_array *fitted)
@@ -255,11 +363,13 @@ static bool stage_rows(fitting *self, const char **refusal, hr_error *error)
 {
     hr_hive_sink *sink = self->sink;
     const hr_part *part = self->part;
+    self->absences = take_absences(&self->schema, &self->rows);
     add_static_partitions(self);
-    const hr_hive_view *view = hr_hive_find_view(sink, self->table, &self->schema, error);
+    const hr_hive_view *view = find_fitting_view(self, error);
     if (!view && !is_flowfiles_fault(sink, error))
         return false;
-    if (!view || !is_meant_for(self, view->shape, error)) {
+    if (!view || !is_meant_for(self, view->shape, error) ||
+        !add_defaults(self, view->shape->table, error)) {
         *refusal = hr_arena_printf(part->arena, "%s", error->message);
         return true;
     }
@@ -350,7 +460,12 @@ static bool stage_part(hr_hive_sink *sink, hr_session *session, hr_walk *walk, c
                        (own[1] - own[0]) * sizeof *causes);
         }
     }
-    hr_walk_reject_rows(walk, part->records, causes);
+    hr_records records = part->records;
+    hr_field *schema = HR_ARENA_ARRAY(part->arena, hr_field, 1);
+    *schema = *records.schema;
+    if (take_absences(schema, &records.rows))
+        records.schema = schema;
+    hr_walk_reject_rows(walk, records, causes);
     hr_walk_reject(walk, refusals);
     return true;
 }
@@ -360,10 +475,10 @@ hr_result hr_hive_stage(void *state, hr_session *session, hr_error *error)
     hr_hive_sink *sink = state;
     hr_hive_forget_old_views(sink);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
-    if (!find_string_columns(sink, session, strings, error))
+    hr_record_io io = sink->io;
+    if (!find_string_columns(sink, session, strings, &io.options.notes_absence, error))
         return HR_UNAVAILABLE;
     g_ptr_array_add(strings, NULL);
-    hr_record_io io = sink->io;
     io.options.text_if_present = (const char *const *)strings->pdata;
     g_autoptr(hr_walk) walk = hr_walk_begin(session, &io);
     for (hr_part part; hr_walk_next(walk, &part);)

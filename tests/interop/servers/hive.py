@@ -155,6 +155,7 @@ class Hive4(Metastore):
             "hive.server2.thrift.port": self.sql_port,
             "hive.server2.enable.doAs": "false",
             "hive.server2.custom.authentication.class": "Hive4$Passwords",
+            "hive.metastore.pre.event.listeners": "Hive4$Rights",
             "hive.server2.logging.operation.enabled": "false",
             "hive.server2.tez.initialize.default.sessions": "false",
             "hive.query.results.cache.enabled": "false",

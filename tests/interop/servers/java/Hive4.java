@@ -1,13 +1,18 @@
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.security.sasl.AuthenticationException;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.metastore.HiveMetaStore;
 import org.apache.hadoop.hive.metastore.HiveMetaStoreClient;
+import org.apache.hadoop.hive.metastore.MetaStorePreEventListener;
+import org.apache.hadoop.hive.metastore.api.MetaException;
 import org.apache.hadoop.hive.metastore.conf.MetastoreConf;
+import org.apache.hadoop.hive.metastore.events.PreEventContext;
 import org.apache.hadoop.hive.metastore.security.HadoopThriftAuthBridge;
 import org.apache.hadoop.hive.ql.txn.compactor.Worker;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -26,6 +31,24 @@ public final class Hive4 {
         public void Authenticate(String user, String password) throws AuthenticationException {
             if (!password.equals("secret of " + user))
                 throw new AuthenticationException("wrong password");
+        }
+    }
+
+    /** For hive.metastore.pre.event.listeners, which is how Ranger is asked too. */
+    public static final class Rights extends MetaStorePreEventListener {
+        public Rights(Configuration conf) {
+            super(conf);
+        }
+
+        @Override
+        public void onEvent(PreEventContext event) throws MetaException {
+            try {
+                if (event.getEventType() == PreEventContext.PreEventType.ALTER_TABLE &&
+                    UserGroupInformation.getCurrentUser().getShortUserName().equals("guest"))
+                    throw new MetaException("guest may not do that");
+            } catch (IOException failure) {
+                throw new MetaException(failure.toString());
+            }
         }
     }
 
