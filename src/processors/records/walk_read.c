@@ -64,6 +64,8 @@ static hr_read_result read_through(hr_reading *self, hr_error *error)
             return result;
         self->rows += rows.length;
         self->bytes += hr_array_size(self->schema, &rows) + rows.length;
+        if (self->hasty && self->content.size > HR_PART_BYTES)
+            self->bytes = UINT64_MAX; /* no need to gather more to find that out */
         if (hr_reading_is_large(self) && !self->hasty) {
             g_array_set_size(self->chunks, 0);
         } else {

@@ -56,6 +56,7 @@ static bool find_target(attempt *it, const char *name, const hr_db_table *table,
 {
     const hr_sql_delivery *self = it->self;
     hr_arena *arena = hr_session_scratch(it->session);
+    it->target = (hr_db_target){table, NULL, self->conflict, .zone = self->zone};
     hr_text_columns_note(self->text_columns, name, table);
     if (!table->transactional)
         return hr_fail(error,
@@ -76,7 +77,8 @@ static bool find_target(attempt *it, const char *name, const hr_db_table *table,
          self->conflict != HR_DB_INSERT && !self->key_count && i < table->column_count; i++)
         if (table->columns[i].key)
             keys[count++] = &table->columns[i];
-    it->target = (hr_db_target){table, NULL, self->conflict, keys, count, self->zone};
+    it->target.keys = keys;
+    it->target.key_count = count;
     if (self->key_count)
         return hr_db_check_keys(self->link.db, &it->target, error);
     return count || self->conflict == HR_DB_INSERT ||
