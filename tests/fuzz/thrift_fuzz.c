@@ -20,8 +20,9 @@ static void listen_to(hr_bytes script, bool framed, hr_arena *arena)
     hr_error error;
     hr_rpc_options options = {.user = framed ? "u" : NULL, .password = "p"};
     g_autoptr(hr_rpc) rpc = hr_rpc_log_in((hr_tcp){ends[0]}, &options, &error);
+    static const answer nothing;
     answer result;
-    hr_rpc_call call = {"", &answer_layout, &(answer){0}, false, &answer_layout, &result};
+    hr_rpc_call call = {"", &answer_layout, &nothing, false, &answer_layout, &result};
     if (rpc && hr_rpc_invoke(rpc, &call, 0, arena, &error)) {
         g_auto(hr_buffer) again = {0};
         hr_thrift_write_binary(&again, &answer_layout, &result);
