@@ -1,4 +1,5 @@
 /* GetFile: a FlowFile with the content of each new file. */
+#include "base/parallel.h"
 #include "processors/builtin.h"
 #include "processors/transfer/listing.h"
 
@@ -8,10 +9,8 @@ enum {
     SUCCESS
 };
 
-/* A session ends at either. */
 enum {
-    MOST_FILES = 1000,
-    MOST_BYTES = 4 << 20,
+    MOST_FILES = 1000 /* in a session */
 };
 
 typedef struct getter {
@@ -38,17 +37,85 @@ static void *start(hr_context *context, const hr_settings *settings, hr_error *e
     return self;
 }
 
+typedef struct reading {
+    const hr_place *place;
+    const hr_file_version *listed;
+    hr_bytes content; /* room for it, if the file is small */
+    bool is_read;
+    char *refusal;
+} reading;
+
 /* One file that cannot be read must not hold up the others. A later run tries it again. */
-static bool passes_over(getter *self, const char *path, const hr_error *error)
+static bool passes_over(reading *file, const hr_error *error)
 {
     if (error->code == ENOENT || error->code == ESTALE)
         return true;
-    if (!hr_place_blames_path(&self->listing.place, error))
-        return false;
-    if (g_hash_table_add(self->unreadable, g_strdup(path)))
-        hr_context_log(self->listing.context, HR_LOG_WARNING, "%s; it stays, and is tried again",
-                       error->message);
-    return true;
+    if (hr_place_blames_path(file->place, error))
+        file->refusal = g_strdup(error->message);
+    return file->refusal;
+}
+
+/* If not, it is being written after all. A download's time may be in whole seconds. */
+static bool is_as_listed(const reading *file, uint64_t size, int64_t modified_ms)
+{
+    return size == file->listed->size && modified_ms / 1000 == file->listed->modified_ms / 1000;
+}
+
+/* On any thread. */
+static bool read_if_small(void *all, size_t index, hr_error *error)
+{
+    reading *file = (reading *)all + index;
+    const hr_storage *storage = file->place->storage;
+    if (file->listed->size > HR_SMALL_FILE)
+        return true;
+    hr_file_info info;
+    hr_download *download = storage->download(file->listed->path, &info, error);
+    if (!download)
+        return passes_over(file, error);
+    bool changed = !is_as_listed(file, info.size, info.modified_ms);
+    file->is_read =
+        !changed && storage->read(download, (char *)file->content.data, info.size, 0, error);
+    storage->close_download(download);
+    return changed || file->is_read || passes_over(file, error);
+}
+
+static bool read_large(reading *file, hr_session *session, hr_error *error)
+{
+    hr_file_version found = {file->listed->path};
+    hr_result result =
+        hr_read_input_file(file->place->storage, session, &found, &file->content, error);
+    file->is_read = result == HR_OK && is_as_listed(file, found.size, found.modified_ms);
+    return result == HR_OK || (result == HR_FAILED && passes_over(file, error));
+}
+
+/* The session's share of the listing, of which only the last file can be large. */
+static size_t choose_files(getter *self, hr_session *session, reading *all)
+{
+    size_t count = 0;
+    uint64_t bytes = 0;
+    for (const hr_file_version *listed; count < MOST_FILES && bytes < HR_SMALL_FILE &&
+                                        (listed = hr_listing_next(&self->listing));) {
+        size_t room = listed->size > HR_SMALL_FILE ? 0 : listed->size;
+        all[count++] = (reading){&self->listing.place,
+                                 listed,
+                                 {HR_ARENA_ARRAY(hr_session_arena(session), char, room + 1), room}};
+        bytes += listed->size;
+    }
+    return count;
+}
+
+static bool read_files(getter *self, hr_session *session, reading *all, size_t count,
+                       hr_error *error)
+{
+    bool read = hr_in_parallel(count, HR_FILES_AT_ONCE, read_if_small, all, error);
+    for (reading *file = all; file < all + count; file++) {
+        read = read && (file->listed->size <= HR_SMALL_FILE || read_large(file, session, error));
+        if (file->refusal && g_hash_table_add(self->unreadable, g_strdup(file->listed->path)))
+            hr_context_log(self->listing.context, HR_LOG_WARNING,
+                           "%s; it stays, and is tried again", file->refusal);
+        g_free(file->refusal);
+    }
+    return read;
 }
 
 static hr_result trigger(void *instance, hr_session *session, hr_error *error)
@@ -57,28 +124,21 @@ static hr_result trigger(void *instance, hr_session *session, hr_error *error)
     if (!hr_listing_begin(&self->listing, session, error))
         return HR_UNAVAILABLE;
     hr_arena *scratch = hr_session_scratch(session);
-    hr_file_version *files = HR_ARENA_ARRAY(scratch, hr_file_version, MOST_FILES);
-    hr_bytes *contents = HR_ARENA_ARRAY(hr_session_arena(session), hr_bytes, MOST_FILES);
-    size_t count = 0, bytes = 0;
-    for (const hr_file_version *listed;
-         count < MOST_FILES && bytes < MOST_BYTES && (listed = hr_listing_next(&self->listing));) {
-        hr_file_version *file = &files[count];
-        file->path = listed->path;
-        hr_result result =
-            hr_read_input_file(self->listing.place.storage, session, file, &contents[count], error);
-        if (result == HR_FAILED && passes_over(self, file->path, error))
+    reading *all = HR_ARENA_ARRAY(scratch, reading, MOST_FILES);
+    size_t chosen = choose_files(self, session, all), count = 0;
+    if (!read_files(self, session, all, chosen, error)) {
+        hr_listing_forget(&self->listing);
+        return HR_UNAVAILABLE;
+    }
+    hr_file_version *files = HR_ARENA_ARRAY(scratch, hr_file_version, chosen);
+    hr_bytes *contents = HR_ARENA_ARRAY(hr_session_arena(session), hr_bytes, chosen);
+    for (const reading *file = all; file < all + chosen; file++) {
+        if (!file->is_read)
             continue;
-        if (result != HR_OK) {
-            hr_listing_forget(&self->listing);
-            return HR_UNAVAILABLE;
-        }
-        /* It is being written after all. A download's time may be in whole seconds. */
-        if (file->size != listed->size || file->modified_ms / 1000 != listed->modified_ms / 1000)
-            continue;
-        *file = *listed;
         if (self->removes)
-            hr_session_intend(session, hr_bytes_of(hr_file_version_key(file, scratch)));
-        bytes += contents[count++].size;
+            hr_session_intend(session, hr_bytes_of(hr_file_version_key(file->listed, scratch)));
+        files[count] = *file->listed;
+        contents[count++] = file->content;
     }
     hr_batch *batch = hr_listing_end(&self->listing, session, files, count);
     hr_batch_set_content(batch, hr_column_texts(contents));

@@ -1,6 +1,7 @@
 #include "processors/transfer/input_file.h"
 
 #include "base/cancel.h"
+#include "base/parallel.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -92,25 +93,40 @@ static removal remove_file(hr_context *context, const hr_storage *storage, hr_fi
     return STAYS;
 }
 
+typedef struct removing {
+    hr_context *context;
+    const char *key;
+    const hr_storage *storage;
+    removal outcome;
+} removing;
+
+static bool remove_one(void *all, size_t index, hr_error *error)
+{
+    removing *each = (removing *)all + index;
+    hr_file_version version = version_of(each->key);
+    return (each->storage = hr_storage_for(version.path, error)) &&
+           (each->outcome = remove_file(each->context, each->storage, version, error)) != POSTPONED;
+}
+
 hr_result hr_remove_input_files(hr_context *context, hr_session *session, hr_error *error)
 {
     hr_arena *scratch = hr_session_scratch(session);
     g_autoptr(GHashTable) folders = g_hash_table_new(g_str_hash, g_str_equal);
     size_t count = 0;
     const hr_bytes *intents = hr_session_intents(session, &count);
+    removing *all = HR_ARENA_ARRAY(scratch, removing, count);
+    for (size_t i = 0; i < count; i++)
+        all[i] = (removing){context, hr_arena_copy(scratch, intents[i]).data};
+    if (!hr_in_parallel(count, HR_FILES_AT_ONCE, remove_one, all, error))
+        return HR_UNAVAILABLE;
     for (size_t i = 0; i < count; i++) {
-        const char *key = hr_arena_copy(scratch, intents[i]).data;
-        hr_file_version version = version_of(key);
-        const hr_storage *storage = hr_storage_for(version.path, error);
-        removal outcome = storage ? remove_file(context, storage, version, error) : POSTPONED;
-        if (outcome == POSTPONED)
-            return HR_UNAVAILABLE;
-        if (outcome == STAYS)
+        if (all[i].outcome == STAYS)
             continue;
-        hr_state_put(session, key, (hr_bytes){0});
+        hr_file_version version = version_of(all[i].key);
+        hr_state_put(session, all[i].key, (hr_bytes){0});
         int length = (int)(strrchr(version.path, '/') + 1 - version.path);
         g_hash_table_insert(folders, hr_arena_printf(scratch, "%.*s", length, version.path),
-                            (void *)storage);
+                            (void *)all[i].storage);
     }
     /* Or a power cut would bring back a file that is no longer known. */
     GHashTableIter iterator;
