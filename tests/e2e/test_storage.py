@@ -47,6 +47,7 @@ def tree(tmp_path):
     return "a\nsub/\nsub/b\\x1b\nsub/empty/\n"
 
 
+@pytest.mark.threads
 def test_a_folder_is_copied_as_cp_does(headrace, tree):
     assert "-r" in headrace.command("cp", "in", "out", expect=1).stderr
     headrace.command("cp", "-r", "in", "out")
@@ -244,6 +245,7 @@ def test_a_key_that_is_no_path_holds_up_no_other(headrace, aws):
     assert "fine" in log
 
 
+@pytest.mark.threads
 def test_an_error_inside_a_successful_reply_is_an_error(headrace, aws):
     completions = []
 

@@ -4,6 +4,8 @@ import json
 import os
 import random
 
+import pytest
+
 from harness import published_files, wait_until
 
 
@@ -35,6 +37,7 @@ def move(get="", put=""):
     """
 
 
+@pytest.mark.threads
 def test_a_tree_is_moved_and_unfinished_files_stay(headrace, tmp_path):
     moved = {"a.txt": b"a", "empty": b"", "x/y/é b%.bin": bytes(range(256))}
     staying = {".hidden": b"h", "part.tmp": b"t", "_logs/l": b"l"}

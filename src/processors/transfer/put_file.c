@@ -139,9 +139,12 @@ static bool take_notes(hr_session *session, job *jobs, size_t count, hr_error *e
         char *note = hr_arena_printf(scratch, "%c%s %s", each->step, each->path, each->detail);
         notes[taken++] = (hr_state_entry){each->key, hr_bytes_of(note)};
         note[1 + strlen(each->path)] = '\0';
-        each->changed = false;
     }
-    return taken == 0 || hr_state_put_now(session, notes, taken, error);
+    if (taken && !hr_state_put_now(session, notes, taken, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        jobs[i].changed = false;
+    return true;
 }
 
 /* ---- One file's steps, on any thread. False means that the storage is unavailable. ---- */
@@ -322,6 +325,16 @@ static bool put_group(const putter *owner, hr_session *session, job *jobs, size_
     return true;
 }
 
+/* An upload that was lost, perhaps while Headrace was stopped, is no outage: it is sent again. */
+static bool put_despite_losses(const putter *owner, hr_session *session, job *jobs, size_t count,
+                               hr_error *error)
+{
+    for (int losses = 0; !put_group(owner, session, jobs, count, error); losses++)
+        if (error->code != ENOENT || losses == HR_FILES_AT_ONCE)
+            return false;
+    return true;
+}
+
 static hr_result trigger(void *instance, hr_session *session, hr_error *error)
 {
     const hr_batch *input = hr_session_input(session);
@@ -330,7 +343,7 @@ static hr_result trigger(void *instance, hr_session *session, hr_error *error)
     for (size_t at = 0; at < count; at += GROUP) {
         if (at && hr_cancelled())
             hr_fail_errno(error, ECANCELED, "writing files");
-        else if (put_group(instance, session, jobs + at, MIN(count - at, GROUP), error))
+        else if (put_despite_losses(instance, session, jobs + at, MIN(count - at, GROUP), error))
             continue;
         return HR_UNAVAILABLE;
     }
