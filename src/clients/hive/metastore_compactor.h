@@ -11,6 +11,6 @@ typedef struct hr_backlog {
 } hr_backlog;
 
 /* After a commit to these partitions. Fails for as long as one has too many deltas. */
-bool hr_backlog_check(hr_backlog *backlog, const hr_hive_partition *partitions, size_t count,
+bool hr_backlog_check(hr_backlog *self, const hr_hive_partition *partitions, size_t count,
                       hr_error *error);
-void hr_backlog_clear(hr_backlog *backlog);
+void hr_backlog_clear(hr_backlog *self);
