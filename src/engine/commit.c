@@ -8,6 +8,7 @@ enum {
     /* A batch that is between a source and a sink at the cut has to be journaled. */
     SETTLE_MS = 2,
     SINK_PATIENCE_MS = 1000,
+    TRIGGER_PATIENCE_MS = 100,
     RETRY_MS = 500,
     LAST_ATTEMPTS = 4, /* in a row, before a stopping engine gives up */
 };
@@ -62,14 +63,28 @@ bool hr_commit_cut(hr_engine *engine, int64_t now_ms, int64_t *next_ms)
     return true;
 }
 
+/* A sync is worth waiting for. A trigger that takes long is waiting on something else, or has a
+ * large FlowFile, and must not keep senders from their acknowledgements. */
+static int64_t end_of_patience(const hr_node *node)
+{
+    const hr_engine *engine = node->engine;
+    const hr_session *running = node->running.head ? node->running.head->data : NULL;
+    int64_t end_ms = engine->commit.cut_ms + SINK_PATIENCE_MS;
+    bool senders_wait = engine->cut.acknowledgements->len || engine->pending.acknowledgements->len;
+    return senders_wait && running && running->hook == HR_HOOK_TRIGGER
+               ? MIN(end_ms, running->began_steady_ms + TRIGGER_PATIENCE_MS)
+               : end_ms;
+}
+
 bool hr_commit_begin_writing(hr_engine *engine, int64_t now_ms, int64_t *next_ms)
 {
     hr_commit *commit = &engine->commit;
     if (commit->step != HR_COMMIT_AWAITING_SINKS)
         return false;
-    int64_t deadline_ms = commit->cut_ms + SINK_PATIENCE_MS;
     for (unsigned i = 0; i < engine->nodes->len; i++) {
-        hr_sink *sink = &((hr_node *)engine->nodes->pdata[i])->sink;
+        hr_node *node = engine->nodes->pdata[i];
+        hr_sink *sink = &node->sink;
+        int64_t deadline_ms = end_of_patience(node);
         if (sink->awaited && now_ms < deadline_ms) {
             *next_ms = MIN(*next_ms, deadline_ms);
             return false;

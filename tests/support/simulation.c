@@ -87,12 +87,17 @@ static void advance_task(simulation *sim, unsigned index)
     }
 }
 
+static bool may_move(const simulation *sim, const hr_task *task)
+{
+    return (int)task->kind != sim->frozen && (!sim->stuck || task->node != sim->stuck);
+}
+
 static int choose_task(simulation *sim)
 {
     int count = (int)sim->tasks->len;
     int first = count ? g_rand_int_range(sim->random, 0, count) : 0;
     for (int i = 0; i < count; i++)
-        if ((int)g_array_index(sim->tasks, sim_task, (first + i) % count).task.kind != sim->frozen)
+        if (may_move(sim, &g_array_index(sim->tasks, sim_task, (first + i) % count).task))
             return (first + i) % count;
     return -1;
 }

@@ -18,6 +18,7 @@ typedef struct simulation {
     bool jittery;
     /* No task of this kind moves on; -1 for none. */
     int frozen;
+    const hr_node *stuck; /* nor any of this node's */
 } simulation;
 
 /* Only one exists at a time. */

@@ -60,6 +60,19 @@ static void a_stalled_sink_delays_acknowledgements_only_once(void **state)
     expect_output(sim, "a b");
 }
 
+static void a_sink_that_hangs_on_its_input_hardly_delays_them(void **state)
+{
+    simulation *sim = *state;
+    feed_open(sim, STORE("feed"), NULL);
+    sim_run_for(sim, 100);
+    sim->stuck = sim_node(sim, "f/store");
+    feed("a", NULL);
+    sim_run_for(sim, 130);
+    assert_int_equal(feed_acknowledged(), 1);
+    sim->stuck = NULL;
+    expect_output(sim, "a");
+}
+
 static hr_result fail_on_poison(hr_session *session, hr_error *error)
 {
     hr_state_put(session, "tried", hr_bytes_of("poison"));
@@ -455,6 +468,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FEED_TEST(what_passes_straight_through_is_not_journaled),
         FEED_TEST(a_stalled_sink_delays_acknowledgements_only_once),
+        FEED_TEST(a_sink_that_hangs_on_its_input_hardly_delays_them),
         FEED_TEST(a_failing_flowfile_is_isolated_retried_and_dead_lettered),
         FEED_TEST(an_unsettled_flowfile_fails_its_session),
         FEED_TEST(an_outage_is_waited_out_and_reported_once),
