@@ -29,7 +29,7 @@ static void release(void *pointer)
     hr_disk_unmap(blob->bytes);
     hr_file_close(blob->file);
     if (blob->temporary)
-        hr_disk_remove(blob->temporary, &(hr_error){0});
+        hr_disk_discard(blob->temporary, &(hr_error){0});
     g_free(blob->temporary);
     g_free(blob);
 }

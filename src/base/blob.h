@@ -13,8 +13,9 @@ enum {
 typedef struct hr_blob {
     hr_bytes bytes;
     uint32_t checksum;
-    hr_file *file;   /* if it is large: all of `bytes`, and synced */
-    char *temporary; /* a name to remove at the end, or NULL */
+    hr_file *file;            /* if it is large: all of `bytes` */
+    bool synced, sync_failed; /* the committing thread's, once it is shared */
+    char *temporary;          /* a name to remove at the end, or NULL */
     unsigned references;
 } hr_blob;
 

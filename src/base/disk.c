@@ -176,6 +176,12 @@ bool hr_disk_remove(const char *path, hr_error *error)
     return code == ENOENT || check(code, "remove", path, error);
 }
 
+bool hr_disk_discard(const char *path, hr_error *error)
+{
+    int code = disk->discard(path);
+    return code == ENOENT || check(code, "remove", path, error);
+}
+
 bool hr_disk_measure(const char *path, hr_disk_space *space, hr_error *error)
 {
     return check(disk->space(path, space), "measure the space at", path, error);

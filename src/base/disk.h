@@ -49,6 +49,7 @@ typedef struct hr_disk {
     int (*map)(int handle, hr_bytes *bytes); /* their size is given */
     void (*unmap)(hr_bytes bytes);
     void (*evict)(hr_bytes part); /* of what is mapped */
+    int (*discard)(const char *path);
 } hr_disk;
 
 extern const hr_disk hr_posix_disk;
@@ -97,5 +98,7 @@ GStrv hr_disk_list(const char *path, hr_error *error);
 bool hr_disk_rename(const char *from, const char *to, bool replace, hr_error *error);
 /* Succeeds if there is nothing to remove. */
 bool hr_disk_remove(const char *path, hr_error *error);
+/* The same for a large file, without waiting for its space to come back. */
+bool hr_disk_discard(const char *path, hr_error *error);
 bool hr_disk_measure(const char *path, hr_disk_space *space, hr_error *error);
 bool hr_disk_inspect(const char *path, hr_disk_entry *entry, hr_error *error);

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -203,6 +204,27 @@ static void posix_evict(hr_bytes part)
     madvise((void *)(part.data - into_page), into_page + part.size, MADV_DONTNEED);
 }
 
+static void *close_handle(void *handle)
+{
+    close(GPOINTER_TO_INT(handle));
+    return NULL;
+}
+
+/* Freeing a file takes about half a second a gigabyte, and falls to whoever lets go of it last. */
+static int posix_discard(const char *path)
+{
+    int handle = open(path, O_PATH | O_CLOEXEC);
+    if (handle < 0)
+        return errno;
+    int code = code_of(unlink(path));
+    pthread_t closer;
+    if (pthread_create(&closer, NULL, close_handle, GINT_TO_POINTER(handle)) == 0)
+        pthread_detach(closer);
+    else
+        close(handle);
+    return code;
+}
+
 const hr_disk hr_posix_disk = {
     .open = posix_open,
     .close = posix_close,
@@ -226,4 +248,5 @@ const hr_disk hr_posix_disk = {
     .map = posix_map,
     .unmap = posix_unmap,
     .evict = posix_evict,
+    .discard = posix_discard,
 };

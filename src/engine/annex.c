@@ -58,6 +58,22 @@ static bool copy_to(const char *path, hr_bytes content, uint32_t *checksum, hr_e
     return file && hr_file_sync(file, error);
 }
 
+/* A file whose sync has failed is not trusted again, but what can still be read of it may be. */
+static bool store(const char *path, hr_bytes content, uint32_t *checksum, hr_error *error)
+{
+    hr_blob *blob = hr_blob_find(content);
+    if (blob && !blob->synced && !blob->sync_failed)
+        blob->sync_failed = !(blob->synced = hr_file_sync(blob->file, error));
+    if (blob && blob->synced && hr_file_link(blob->file, path, error)) {
+        *checksum = blob->checksum;
+        return true;
+    }
+    return copy_to(path, content, checksum, error) &&
+           (!blob || *checksum == blob->checksum ||
+            hr_fail_errno(error, EIO, "%s has changed since it was written, so restart Headrace",
+                          hr_file_path(blob->file)));
+}
+
 bool hr_annex_store(hr_annex *annex, uint64_t position, const GArray *large, hr_buffer *out,
                     hr_error *error)
 {
@@ -67,11 +83,9 @@ bool hr_annex_store(hr_annex *annex, uint64_t position, const GArray *large, hr_
         annexed file = {position, i, content.size};
         g_array_append_val(annex->files, file);
         g_autofree char *path = path_of(annex, file);
-        const hr_blob *blob = hr_blob_find(content);
-        uint32_t checksum = blob ? blob->checksum : 0;
+        uint32_t checksum = 0;
         /* After a power cut, the name may outlive its segment, whose number is then used again. */
-        if (!hr_disk_remove(path, error) || !((blob && hr_file_link(blob->file, path, error)) ||
-                                              copy_to(path, content, &checksum, error)))
+        if (!hr_disk_remove(path, error) || !store(path, content, &checksum, error))
             return false;
         hr_put_varint(out, content.size);
         hr_put_u32(out, checksum);
@@ -103,6 +117,7 @@ bool hr_annex_load(const hr_annex *annex, uint64_t position, hr_reader *list, hr
         if (!blob)
             return false;
         blob->checksum = hr_get_u32(list);
+        blob->synced = true;
         if (!check(blob, error))
             return false;
         g_array_append_val(large, blob->bytes);
@@ -131,7 +146,7 @@ void hr_annex_reclaim(hr_annex *annex, const hr_inventory *wanted)
         if (hr_inventory_has(wanted, file.position))
             continue;
         g_autofree char *path = path_of(annex, file);
-        if (hr_disk_remove(path, &(hr_error){0}))
+        if (hr_disk_discard(path, &(hr_error){0}))
             g_array_remove_index_fast(annex->files, i);
     }
 }

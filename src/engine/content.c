@@ -8,7 +8,8 @@
 enum {
     MOST_IN_MEMORY = 32 << 20, /* for one session */
     WRITE_AT = 256 << 10,
-    SYNC_EVERY = 8 << 20,
+    START_SYNC_EVERY = 8 << 20,
+    SYNC_EVERY = 256 << 20, /* so that a commit has no more than this left to sync */
     OVERFLOW_SIZE = 1 << 30,
 };
 
@@ -73,11 +74,11 @@ static bool append(hr_content_writer *writer, hr_bytes bytes, hr_error *error)
     if ((!writer->file && !create_file(writer, error)) ||
         !hr_file_write(writer->file, bytes, writer->length, error))
         return false;
-    if (writer->length / SYNC_EVERY != (writer->length + bytes.size) / SYNC_EVERY)
-        hr_file_start_sync(writer->file);
     writer->length += bytes.size;
     writer->checksum = hr_crc32c(writer->checksum, bytes);
-    return true;
+    if (writer->length % START_SYNC_EVERY < bytes.size)
+        hr_file_start_sync(writer->file);
+    return writer->length % SYNC_EVERY >= bytes.size || hr_file_sync(writer->file, error);
 }
 
 static bool flush(hr_content_writer *writer, hr_error *error)
@@ -91,6 +92,11 @@ bool hr_content_write(hr_content_writer *writer, hr_bytes bytes, hr_error *error
 {
     size_t *in_memory = &writer->session->content_in_memory;
     for (hr_bytes piece = {0}; hr_content_next(&bytes, &piece);) {
+        if (writer->file && !writer->unwritten.size && piece.size >= WRITE_AT) {
+            if (!append(writer, piece, error))
+                return false;
+            continue;
+        }
         hr_put_raw(&writer->unwritten, piece.data, piece.size);
         *in_memory += piece.size;
         size_t most = writer->file || *in_memory > MOST_IN_MEMORY ? WRITE_AT : HR_LARGE_CONTENT;
@@ -122,8 +128,7 @@ static bool overflow(hr_session *session, hr_bytes *content, hr_error *error)
 
 static bool end_file(hr_content_writer *writer, hr_bytes *content, hr_error *error)
 {
-    if (!flush(writer, error) ||
-        (writer->length >= HR_LARGE_CONTENT && !hr_file_sync(writer->file, error)))
+    if (!flush(writer, error))
         return false;
     const char *path = hr_file_path(writer->file);
     hr_blob *blob = hr_blob_map(path, writer->length, writer->session->arena, error);

@@ -420,10 +420,10 @@ static void sim_evict(G_GNUC_UNUSED hr_bytes part)
 }
 
 static const hr_disk operations = {
-    sim_open,        sim_close,    sim_read,   sim_write,      sim_size,  sim_is_at,
-    sim_truncate,    sim_allocate, sim_lock,   sim_start_sync, sim_sync,  sim_make_folder,
-    sim_sync_folder, sim_list,     sim_rename, sim_remove,     sim_space, sim_inspect,
-    sim_link,        sim_map,      sim_unmap,  sim_evict,
+    sim_open,        sim_close,    sim_read,   sim_write,      sim_size,   sim_is_at,
+    sim_truncate,    sim_allocate, sim_lock,   sim_start_sync, sim_sync,   sim_make_folder,
+    sim_sync_folder, sim_list,     sim_rename, sim_remove,     sim_space,  sim_inspect,
+    sim_link,        sim_map,      sim_unmap,  sim_evict,      sim_remove,
 };
 
 void sim_disk_start(uint32_t seed)

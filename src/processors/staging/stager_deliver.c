@@ -59,7 +59,7 @@ hr_result hr_stager_carry_out(void *self, hr_session *session, hr_error *error)
         hr_lot_record record = hr_lot_decode(intents[done], arena);
         g_autofree char *path = g_build_filename(folder, record.lot.id, NULL);
         if (record.delivered) {
-            if (!hr_disk_remove(path, error))
+            if (!hr_disk_discard(path, error))
                 return HR_UNAVAILABLE;
             continue;
         }
