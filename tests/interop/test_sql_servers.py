@@ -293,6 +293,17 @@ def test_constraints_refuse_single_rows(headrace, postgres):
     assert postgres.value('select count(*) from "Odd.Schema"."a""b"') == "29996"
 
 
+@pytest.mark.parametrize("other_type", ["text", "jsonb"])  # a binary COPY, and one of text
+def test_a_late_refusal_spoils_nothing_of_the_batches_before(headrace, postgres, other_type):
+    create(postgres, f"id int primary key, small smallint, other {other_type}")
+    rows = [f"{row},1,1" for row in range(40_000)]
+    rows[5], rows[39_000] = "5,99999,1", "7,2,1"  # refused by Headrace, and by the server
+    text = "id,small,other\n" + "\n".join(rows)
+    refused, _ = load(headrace, postgres.url(), "t", text, "rows.csv")
+    assert sorted((record["id"], record["small"]) for record in refused) == [(5, 99999), (7, 2)]
+    assert postgres.rows("select count(*), sum(small) from t") == [["39998", "39998"]]
+
+
 def test_views_and_row_security_are_respected(headrace, postgres):
     postgres.sql("""create table guarded (id int); create view simple as select * from guarded;
         alter table guarded enable row level security, force row level security;

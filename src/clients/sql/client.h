@@ -164,8 +164,14 @@ static inline bool hr_db_is_absent(const hr_array *absent, size_t row, size_t fi
     return field / 8 < bits.size && hr_bit((const uint8_t *)bits.data, field);
 }
 
-/* Inside a transaction, adds the rows by the fastest way that the database has. No value is rounded
- * or cut short, and a field that is absent from a row is left out of it. `causes` has an entry for
- * each row. Those that have one are skipped, and those that are refused get one, in `arena`. */
+/* Inside a transaction, calls `load`, which gives hr_db_load each of its batches. If it is called a
+ * second time, the first has been undone. */
+bool hr_db_load_all(hr_db *db, const hr_db_target *target,
+                    bool (*load)(void *owner, hr_error *error), void *owner, hr_error *error);
+
+/* Within hr_db_load_all, adds the rows by the fastest way that the database has. No value is
+ * rounded or cut short, and a field that is absent from a row is left out of it. `causes` has an
+ * entry for each row. Those that have one are skipped, and those that are refused get one, in
+ * `arena`. */
 bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows,
                 const hr_array *absent, hr_arena *arena, const char **causes, hr_error *error);

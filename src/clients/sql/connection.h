@@ -11,6 +11,8 @@ struct hr_db {
     hr_arena *arena;     /* the address's */
     hr_arena *statement; /* the latest one's */
     bool has_rows;       /* that are still to be read */
+    bool hopeful;        /* in the pass of hr_db_load_all that expects no refusal */
+    bool has_refused;    /* a row of the latest load */
 };
 
 extern const hr_db_driver hr_sqlite_driver, hr_postgres_driver, hr_mysql_driver, hr_odbc_driver;

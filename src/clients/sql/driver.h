@@ -60,7 +60,8 @@ typedef struct hr_db_driver {
                      hr_arena *arena, hr_error *error);
     /* For a table that `takes_copy`; the others get INSERT. Loads `count` rows
      * from `first` into `into`, which is `table (column, ...)`, or fails. Each field has the type
-     * of its column, or is strings. */
+     * of its column, or is strings. The server may still be at work on them: its refusal is then
+     * the failure of a later `copy` or `query`, which is not sent. */
     bool (*copy)(void *self, const char *into, const hr_db_column *const *columns,
                  const hr_db_rows *rows, size_t first, size_t count, hr_error *error);
 } hr_db_driver;

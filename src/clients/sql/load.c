@@ -21,6 +21,7 @@ static bool run(const loading *self, const char *sql, hr_error *error)
 
 static void refuse(const loading *self, size_t row, const char *cause)
 {
+    self->insertion.db->has_refused = true;
     self->causes[self->originals[row]] = hr_arena_printf(self->arena, "%s", cause);
 }
 
@@ -29,16 +30,17 @@ static bool attempt(const loading *self, size_t first, size_t count, hr_error *e
 {
     if (!run(self, "SAVEPOINT headrace", error))
         return false;
-    bool sent = hr_db_insert(&self->insertion, first, count, error);
-    if (!sent && error->code != HR_DB_BAD_ROW)
+    if (hr_db_insert(&self->insertion, first, count, error) &&
+        run(self, "RELEASE SAVEPOINT headrace", error))
+        return true;
+    if (error->code != HR_DB_BAD_ROW)
         return false;
     hr_error refusal = *error;
-    if (!sent && !run(self, "ROLLBACK TO SAVEPOINT headrace", error))
+    if (!run(self, "ROLLBACK TO SAVEPOINT headrace", error))
         return hr_fail(error, "%s, and then %s", refusal.message, error->message);
-    if (!run(self, "RELEASE SAVEPOINT headrace", error))
-        return false;
-    *error = refusal;
-    return sent;
+    if (run(self, "RELEASE SAVEPOINT headrace", error))
+        *error = refusal;
+    return false;
 }
 
 /* The step halves at each failure and doubles at each success, so that a lone bad row costs a few
@@ -88,12 +90,10 @@ static bool send_rows(const loading *self, hr_error *error)
         return true;
     if (dialect == HR_DB_STANDARD)
         return send_one_by_one(self, count, error);
-    /* It has no savepoints, but it also enforces no constraint that the rows have not passed. */
-    if (dialect == HR_DB_REDSHIFT)
+    /* Redshift has no savepoints, but it also enforces no constraint that the rows have not passed.
+     */
+    if (dialect == HR_DB_REDSHIFT || self->insertion.db->hopeful)
         return hr_db_insert(&self->insertion, 0, count, error);
-    /* A constraint that waited for the commit could not be traced to its row. */
-    if (dialect == HR_DB_POSTGRESQL && !run(self, "SET CONSTRAINTS ALL IMMEDIATE", error))
-        return false;
     return send_with_savepoints(self, count, error);
 }
 
@@ -186,4 +186,29 @@ bool hr_db_load(hr_db *db, const hr_db_target *target, const hr_db_rows *rows,
         sent->array = hr_array_take(sent->schema, &sent->array, originals, fitting, arena);
     self.insertion.absent = find_absent(&self);
     return send_rows(&self, error);
+}
+
+bool hr_db_load_all(hr_db *db, const hr_db_target *target, bool (*load)(void *, hr_error *),
+                    void *owner, hr_error *error)
+{
+    /* A constraint that waited for the commit could not be traced to its row. */
+    if (db->dialect == HR_DB_POSTGRESQL &&
+        !hr_db_execute(db, "SET CONSTRAINTS ALL IMMEDIATE", NULL, 0, error))
+        return false;
+    bool worth_hoping =
+        target->table->takes_copy && target->conflict == HR_DB_INSERT && !db->has_refused;
+    db->has_refused = false;
+    if (!worth_hoping)
+        return load(owner, error);
+
+    /* One COPY for all the batches never leaves the server waiting. */
+    if (!hr_db_execute(db, "SAVEPOINT headrace_all", NULL, 0, error))
+        return false;
+    db->hopeful = true;
+    bool loaded =
+        load(owner, error) && hr_db_execute(db, "RELEASE SAVEPOINT headrace_all", NULL, 0, error);
+    db->hopeful = false;
+    return loaded ||
+           (hr_db_execute(db, "ROLLBACK TO SAVEPOINT headrace_all", NULL, 0, &(hr_error){0}) &&
+            load(owner, error));
 }

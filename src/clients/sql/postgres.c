@@ -51,7 +51,7 @@ static bool query(void *data, const char *sql, const hr_db_value *values, size_t
                   hr_arena *arena, hr_db_outcome *outcome, hr_error *error)
 {
     hr_postgres *self = data;
-    if (!hr_postgres_drain(self, error) || !send_query(self, sql, values, count, arena, error) ||
+    if (!hr_postgres_make_way(self, error) || !send_query(self, sql, values, count, arena, error) ||
         !hr_postgres_next(self, error))
         return false;
     PGresult *result = self->result;
@@ -103,6 +103,7 @@ static void disconnect(void *data)
         hr_pq.PQclear(self->result);
         hr_pq.PQfinish(self->connection);
     }
+    g_free(self->open_copy);
     g_free(self);
 }
 

@@ -24,6 +24,7 @@ typedef struct hr_postgres {
     PGconn *connection;
     PGresult *result; /* the latest */
     const hr_field *schema;
+    char *open_copy; /* the COPY that is still taking rows, or NULL */
 } hr_postgres;
 
 /* postgres_connection.c */
@@ -39,5 +40,7 @@ bool hr_postgres_next(hr_postgres *self, hr_error *error);
 bool hr_postgres_drain(hr_postgres *self, hr_error *error);
 
 /* postgres_copy.c */
+/* Ends the statement before, a COPY too, so that another can be sent. */
+bool hr_postgres_make_way(hr_postgres *self, hr_error *error);
 bool hr_postgres_copy(void *data, const char *into, const hr_db_column *const *columns,
                       const hr_db_rows *rows, size_t first, size_t count, hr_error *error);

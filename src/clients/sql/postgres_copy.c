@@ -13,6 +13,8 @@ enum {
     MAX_NUMERIC_BYTES = 8 + 2 * (HR_MAX_DECIMAL_DIGITS / 4 + 2),
 };
 
+static const char BINARY[] = " (FORMAT binary)";
+
 typedef struct encoder {
     const hr_db_rows *rows;
     bool binary;
@@ -173,15 +175,10 @@ static void encode_block(encoder *self, size_t first, size_t count)
 static bool send_rows(hr_postgres *postgres, encoder *self, size_t first, size_t end,
                       hr_error *error)
 {
-    static const char header[19] = "PGCOPY\n\377\r\n";
     size_t step = MAX(BLOCK_CELLS / self->rows->schema->child_count, 1);
-    if (self->binary)
-        hr_put_raw(&self->out, header, sizeof header);
     for (size_t count; first < end; first += count) {
         count = MIN(step, end - first);
         encode_block(self, first, count);
-        if (self->binary && first + count == end)
-            hr_put_raw(&self->out, "\377\377", 2);
         if (hr_pq.PQputCopyData(postgres->connection, self->out.data, (int)self->out.size) != 1)
             return hr_postgres_lost(postgres, error);
         self->out.size = 0;
@@ -203,28 +200,48 @@ static bool can_be_binary(const hr_db_column *const *columns, const hr_field *sc
     return true;
 }
 
-bool hr_postgres_copy(void *data, const char *into, const hr_db_column *const *columns,
-                      const hr_db_rows *rows, size_t first, size_t count, hr_error *error)
+bool hr_postgres_make_way(hr_postgres *self, hr_error *error)
 {
-    hr_postgres *postgres = data;
-    encoder self = {rows, can_be_binary(columns, rows->schema)};
-    g_autofree char *sql =
-        g_strdup_printf("COPY %s FROM STDIN%s", into, self.binary ? " (FORMAT binary)" : "");
-    if (!hr_postgres_drain(postgres, error))
+    g_autofree char *copy = g_steal_pointer(&self->open_copy);
+    if (!copy)
+        return hr_postgres_drain(self, error);
+    if ((g_str_has_suffix(copy, BINARY) &&
+         hr_pq.PQputCopyData(self->connection, "\377\377", 2) != 1) ||
+        hr_pq.PQputCopyEnd(self->connection, NULL) != 1)
+        return hr_postgres_lost(self, error);
+    return hr_postgres_flush(self, error) && hr_postgres_next(self, error) &&
+           hr_postgres_drain(self, error);
+}
+
+static bool begin_copy(hr_postgres *postgres, encoder *self, const char *sql, hr_error *error)
+{
+    static const char header[19] = "PGCOPY\n\377\r\n";
+    if (!hr_postgres_make_way(postgres, error))
         return false;
     if (!hr_pq.PQsendQueryParams(postgres->connection, sql, 0, NULL, NULL, NULL, NULL, 0))
         return hr_postgres_lost(postgres, error);
     if (!hr_postgres_flush(postgres, error) || !hr_postgres_next(postgres, error))
         return false;
+    postgres->open_copy = g_strdup(sql);
+    if (self->binary)
+        hr_put_raw(&self->out, header, sizeof header);
+    return true;
+}
 
+/* The COPY stays open, so that the server works through these rows while the next are prepared. */
+bool hr_postgres_copy(void *data, const char *into, const hr_db_column *const *columns,
+                      const hr_db_rows *rows, size_t first, size_t count, hr_error *error)
+{
+    hr_postgres *postgres = data;
+    encoder self = {rows, can_be_binary(columns, rows->schema)};
+    g_autofree char *sql = g_strdup_printf("COPY %s FROM STDIN%s", into, self.binary ? BINARY : "");
+    if (g_strcmp0(sql, postgres->open_copy) != 0 && !begin_copy(postgres, &self, sql, error))
+        return false;
     self.ends = g_new0(size_t, MAX(rows->schema->child_count, BLOCK_CELLS) + 1);
     bool sent = send_rows(postgres, &self, first, first + count, error);
     g_free(self.ends);
     hr_buffer_clear(&self.cells);
     hr_buffer_clear(&self.scratch);
     hr_buffer_clear(&self.out);
-    if (sent && hr_pq.PQputCopyEnd(postgres->connection, NULL) != 1)
-        return hr_postgres_lost(postgres, error);
-    return sent && hr_postgres_flush(postgres, error) && hr_postgres_next(postgres, error) &&
-           hr_postgres_drain(postgres, error);
+    return sent;
 }

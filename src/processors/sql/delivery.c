@@ -180,6 +180,13 @@ static bool load_batch(attempt *it, const hr_staged *staged, uint64_t before, hr
     return true;
 }
 
+static bool load_lot(void *owner, hr_error *error)
+{
+    attempt *it = owner;
+    it->note.size = 0;
+    return visit_batches(it, load_batch, error);
+}
+
 /* `note` gets that of the attempt that was committed. */
 static bool load_once(attempt *it, hr_bytes *note, hr_error *error)
 {
@@ -201,7 +208,7 @@ static bool load_once(attempt *it, hr_bytes *note, hr_error *error)
     *note = it->lot->note;
     if (loaded)
         return true;
-    if (!visit_batches(it, load_batch, error))
+    if (!hr_db_load_all(db, &it->target, load_lot, it, error))
         return false;
     *note = hr_buffer_bytes(&it->note);
     return hr_lot_note(it->session, it->lot, *note, error) && hr_db_commit(db, error);
